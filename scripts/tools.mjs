@@ -1,0 +1,184 @@
+// Finds the programs that the demo, the tests and the benchmarks need, and installs missing ones in .tools/.
+// Usage: node scripts/tools.mjs [NAME...]
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = path.resolve(fileURLToPath(import.meta.url), '../..');
+const tools = path.join(root, '.tools');
+const bin = path.join(tools, 'bin');
+const mirror = path.join(tools, 'mirror');
+const searchPath = [bin, process.env.PATH, '/usr/sbin'].join(path.delimiter);
+
+/** `conda` and `debian` name the package; `minimum` is the first release with ephemeral resources. */
+const programs = {
+  terraform: { conda: 'terraform', minimum: [1, 10] },
+  tofu: { conda: 'opentofu', minimum: [1, 11] },
+  ssh: { conda: 'openssh' },
+  sshd: { conda: 'openssh' },
+  go: { conda: 'go-nocgo' },
+  xz: { conda: 'xz' },
+  zstd: { conda: 'zstd' },
+  bzip2: { conda: 'bzip2' },
+  tcsh: { debian: 'tcsh' },
+  busybox: { debian: 'busybox' },
+  rsync: { conda: 'rsync' },
+  aria2c: { conda: 'aria2' },
+  curl: { conda: 'curl' },
+  time: { debian: 'time' },
+  python3: { conda: 'python' },
+};
+const providers = ['local', 'null', 'archive', 'external'];
+
+const others = {
+  /** Lets the test sshd have its own users, so that tests never touch the system's accounts. */
+  'nss-wrapper'() {
+    const link = path.join(tools, 'libnss_wrapper.so');
+    if (fs.existsSync(link)) return;
+    symlink(unpackDebian('libnss-wrapper', 'libnss_wrapper.so'), link);
+  },
+
+  /** A YAML 1.1 parser that is not ours, in a virtual environment. */
+  pyyaml() {
+    const environment = path.join(tools, 'python');
+    const python = path.join(environment, 'bin/python');
+    if (spawnSync(python, ['-c', 'import yaml']).status === 0) return;
+    ensureProgram('python3');
+    run(which('python3'), ['-m', 'venv', environment]);
+    run(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', 'PyYAML']);
+  },
+};
+
+export const testTools = [
+  ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
+  ...['local', 'null', 'pyyaml'],
+];
+
+/** Makes the named tools available, and returns the environment in which they are found. */
+export function ensureTools(names) {
+  fs.mkdirSync(bin, { recursive: true });
+  for (const name of names) {
+    if (providers.includes(name)) ensureProvider(name);
+    else if (name in others) others[name]();
+    else ensureProgram(name);
+  }
+  const config = path.join(tools, 'terraformrc');
+  fs.writeFileSync(
+    config,
+    `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`,
+  );
+  return { ...process.env, PATH: searchPath, TF_CLI_CONFIG_FILE: config, CHECKPOINT_DISABLE: '1' };
+}
+
+/** Installs the project's own dependencies unless they already match the lock file. */
+export function ensureDependencies() {
+  const modified = (file) => fs.statSync(path.join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+    run('npm', ['ci', '--ignore-scripts']);
+  }
+}
+
+export function run(command, args, options = {}) {
+  const { status } = spawnSync(command, args, { cwd: root, stdio: 'inherit', ...options });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function ensureProgram(name) {
+  const { conda, debian, minimum } = programs[name];
+  const found = which(name);
+  if (found && (!minimum || isAtLeast(found, minimum))) return;
+  const installed = conda ? path.join(installConda(conda), 'bin', name) : unpackDebian(debian, name);
+  symlink(installed, path.join(bin, name));
+}
+
+function ensureProvider(name) {
+  const folder = (host) => path.join(mirror, host, 'hashicorp', name);
+  if (fs.existsSync(folder('registry.opentofu.org'))) return;
+  if (!mirrorFromRegistry(name)) {
+    const prefix = installConda(`terraform-provider-${name}`);
+    fs.cpSync(path.join(prefix, 'plugins'), mirror, { recursive: true });
+  }
+  fs.cpSync(folder('registry.terraform.io'), folder('registry.opentofu.org'), { recursive: true });
+}
+
+/** The registry is the fallback for machines without a conda client. */
+function mirrorFromRegistry(name) {
+  if (condaClient()) return false;
+  const cwd = fs.mkdtempSync(path.join(tools, 'registry-'));
+  const config = { terraform: { required_providers: { [name]: { source: `hashicorp/${name}` } } } };
+  fs.writeFileSync(path.join(cwd, 'main.tf.json'), JSON.stringify(config));
+  const { status } = spawnSync(which('terraform'), ['providers', 'mirror', mirror], { cwd });
+  fs.rmSync(cwd, { recursive: true });
+  return status === 0;
+}
+
+function installConda(name) {
+  const prefix = path.join(tools, 'conda', name);
+  const client = condaClient();
+  if (!client) fail(`${name} is missing. Install it, or install micromamba so that this script can.`);
+  if (!fs.existsSync(path.join(prefix, 'conda-meta'))) {
+    console.log(`Installing ${name} from conda-forge into .tools/`);
+    run(client, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', name]);
+  }
+  return prefix;
+}
+
+/** Unpacks a Debian package without installing it, which needs no root, and returns one of its files. */
+function unpackDebian(name, fileName) {
+  if (!which('apt-get')) fail(`${name} is missing. Install it with your system's package manager.`);
+  console.log(`Unpacking Debian's ${name} into .tools/`);
+  const cwd = path.join(tools, 'debian', name);
+  const lists = path.join(tools, 'debian', 'lists');
+  const apt = [
+    '-qq',
+    '-o',
+    `Dir::State::Lists=${lists}`,
+    '-o',
+    'Dir::Cache=/dev/null',
+    '-o',
+    'APT::Sandbox::User=',
+  ];
+  fs.rmSync(cwd, { recursive: true, force: true });
+  fs.mkdirSync(cwd, { recursive: true });
+  if (!fs.existsSync(lists)) {
+    fs.mkdirSync(path.join(lists, 'partial'), { recursive: true });
+    run('apt-get', [...apt, 'update']);
+  }
+  run('apt-get', [...apt, 'download', name], { cwd });
+  run('dpkg-deb', ['-x', fs.readdirSync(cwd)[0], '.'], { cwd });
+  const isWanted = (file) => path.basename(file) === fileName && /\b(bin|lib)\//.test(file);
+  return path.join(cwd, fs.readdirSync(cwd, { recursive: true }).find(isWanted));
+}
+
+function condaClient() {
+  return ['micromamba', 'mamba', 'conda'].map(which).find(Boolean);
+}
+
+function which(name) {
+  return searchPath
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, name))
+    .find((file) => fs.existsSync(file));
+}
+
+function isAtLeast(program, [major, minor]) {
+  const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
+  const output = execFileSync(program, ['version'], { encoding: 'utf8', stdio: 'pipe', env });
+  const [, foundMajor, foundMinor] = /v(\d+)\.(\d+)/.exec(output).map(Number);
+  return foundMajor > major || (foundMajor === major && foundMinor >= minor);
+}
+
+function symlink(target, link) {
+  fs.rmSync(link, { force: true });
+  fs.symlinkSync(target, link);
+}
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  ensureTools(process.argv.length > 2 ? process.argv.slice(2) : testTools);
+}

@@ -1,0 +1,3 @@
+import { Actions } from './action';
+
+export const syncActions: Actions = {};

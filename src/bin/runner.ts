@@ -1,0 +1,12 @@
+import { UserError } from '../common/errors';
+import { downloadActions } from './actions/download';
+import { syncActions } from './actions/sync';
+import { reportFailure } from './report-failure';
+
+async function main([name = '', ...args]: string[]): Promise<void> {
+  const action = { ...syncActions, ...downloadActions }[name];
+  if (!action) throw new UserError(`This runner has no action "${name}". Run synth again.`);
+  await action(args);
+}
+
+main(process.argv.slice(2)).catch(reportFailure);

@@ -1,0 +1,7 @@
+export * from './aspects/datastores';
+export * from './aspects/findings';
+export * from './aspects/platforms';
+export * from './aspects/tfvars';
+export * from './constructs/download';
+export * from './constructs/proxmox';
+export * from './constructs/sync';

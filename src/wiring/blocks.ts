@@ -1,0 +1,87 @@
+import { TerraformElement, TerraformResource } from 'cdktf';
+import { Construct } from 'constructs';
+import { writeExactHcl } from './hcl-output';
+
+/** A block's content in Terraform's JSON syntax. It is asked for at synth, possibly several times. */
+export type BlockBody = () => Record<string, unknown>;
+
+/** A resource without generated bindings. It needs no provider construct; see `requireProvider`. */
+export class PlainResource extends TerraformResource {
+  constructor(
+    scope: Construct,
+    id: string,
+    terraformResourceType: string,
+    private readonly body: BlockBody,
+    nestedBlocks: string[] = [],
+  ) {
+    super(scope, id, { terraformResourceType });
+    writeExactHcl(this, nestedBlocks);
+  }
+
+  /** The plain address, which `depends_on` and `replace_triggered_by` take. */
+  get address(): string {
+    return `${this.terraformResourceType}.${this.friendlyUniqueId}`;
+  }
+
+  override toTerraform(): unknown {
+    const fragment = super.toTerraform();
+    const named = fragment.resource?.[this.terraformResourceType];
+    // Users' overrides and aspects win over the body.
+    if (named) named[this.friendlyUniqueId] = merge(this.body(), named[this.friendlyUniqueId]);
+    return fragment;
+  }
+}
+
+/** A `data` or `ephemeral` block without generated bindings. */
+export class PlainBlock extends TerraformElement {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly kind: 'data' | 'ephemeral',
+    private readonly blockType: string,
+    private readonly body: BlockBody,
+  ) {
+    super(scope, id, `${kind}.${blockType}`);
+    writeExactHcl(this);
+  }
+
+  get address(): string {
+    return `${this.kind}.${this.blockType}.${this.friendlyUniqueId}`;
+  }
+
+  override toTerraform(): unknown {
+    return { [this.kind]: { [this.blockType]: { [this.friendlyUniqueId]: this.body() } } };
+  }
+}
+
+/** A local value. Unlike cdktf's, it keeps its escapes under `synth --hcl`. */
+export class PlainLocal extends TerraformElement {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly value: () => unknown,
+  ) {
+    super(scope, id, 'local');
+    writeExactHcl(this);
+  }
+
+  get address(): string {
+    return `local.${this.friendlyUniqueId}`;
+  }
+
+  override toTerraform(): unknown {
+    return { locals: { [this.friendlyUniqueId]: this.value() } };
+  }
+}
+
+function merge(base: unknown, override: unknown): unknown {
+  if (Array.isArray(base) && Array.isArray(override)) return [...base, ...override];
+  if (!isPlainObject(base) || !isPlainObject(override)) return override ?? base;
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(override)) merged[key] = merge(base[key], value);
+  return merged;
+}
+
+function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value?.constructor?.name === 'Object';
+}

@@ -1,0 +1,25 @@
+/** How cdktf writes a token into a string. */
+const TOKEN_MARKER = /(\$\{TfToken\[[\w:.-]+\]\})/;
+
+/**
+ * Makes Terraform read `text` as it stands, in a value or a map key.
+ *
+ * The usual `$${` is not enough: cdktf takes it for the start of an expression and garbles the tokens
+ * after it, and a final `$` would escape a token that follows. A lone CR makes Terraform read the rest
+ * of a JSON string as text, expressions included.
+ */
+export function literal(text: string): string {
+  return text.replace(/(?:[$%]|\r(?!\n))+\{?/g, (signs: string, offset: number) =>
+    /[{\r]/.test(signs) || offset + signs.length === text.length
+      ? `\${"${signs.replace('{', '\\u007b').replace(/\r/g, '\\r')}"}`
+      : signs,
+  );
+}
+
+/** Like `literal`, for text that may hold tokens: those stay live and the text around them stays text. */
+export function literalAroundTokens(text: string): string {
+  return text
+    .split(TOKEN_MARKER)
+    .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
+    .join('');
+}

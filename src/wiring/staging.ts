@@ -1,0 +1,52 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
+import { writeFileAtomically } from '../common/write-file';
+import { onSynthesize } from './on-synthesize';
+
+const FOLDER = 'groundwork';
+const ID = 'groundwork-staging';
+const RUNNER = 'runner.cjs';
+
+/** Our folder inside a stack's folder: the runner, its jobs and their files. */
+export class Staging extends Construct {
+  static of(scope: Construct): Staging {
+    const stack = TerraformStack.of(scope);
+    return (stack.node.tryFindChild(ID) as Staging | undefined) ?? new Staging(stack, ID);
+  }
+
+  private readonly writers = new Map<string, (absolutePath: string) => void>();
+
+  private constructor(stack: TerraformStack, id: string) {
+    super(stack, id);
+    onSynthesize(this, (stackFolder) => this.write(path.join(stackFolder, FOLDER)));
+  }
+
+  /**
+   * Has `write` create or update the file or folder `name` at synth. What an earlier synth left under
+   * other names is removed. Returns the path relative to the stack folder, where Terraform runs.
+   */
+  add(name: string, write: (absolutePath: string) => void): string {
+    this.writers.set(name, write);
+    return `${FOLDER}/${name}`;
+  }
+
+  addJson(name: string, content: () => unknown): string {
+    return this.add(name, (file) => writeFileAtomically(file, JSON.stringify(content())));
+  }
+
+  /** The program and first argument that start the runner. An action's name comes next. */
+  runnerCommand(): [program: string, script: string] {
+    const bundle = path.join(__dirname, '../../lib', RUNNER);
+    return ['node', this.add(RUNNER, (file) => writeFileAtomically(file, fs.readFileSync(bundle)))];
+  }
+
+  private write(folder: string): void {
+    fs.mkdirSync(folder, { recursive: true });
+    for (const name of fs.readdirSync(folder)) {
+      if (!this.writers.has(name)) fs.rmSync(path.join(folder, name), { recursive: true });
+    }
+    for (const [name, write] of this.writers) write(path.join(folder, name));
+  }
+}
