@@ -1,0 +1,27 @@
+import { Reader } from './reader';
+import { Body, Expression } from './syntax';
+import { buildTemplate } from './template';
+
+interface Grammar {
+  parse<Result>(text: string, options: object): Result;
+}
+
+/** Parses a file in HCL's native syntax: `.tf`, `.tfvars` or a lock file. Throws an `HclError`. */
+export function parseHcl(text: string): Body {
+  return parseNative(text, false);
+}
+
+/** Parses one expression, which may span lines. Throws an `HclError`. */
+export function parseExpression(text: string): Expression {
+  return parseNative(text, true);
+}
+
+/** Parses JSON. Its strings are literals, and a repeated key stays. Throws an `HclError`. */
+export function parseJson(text: string): Expression {
+  return (require('./json.generated') as Grammar).parse(text, { reader: new Reader(text) });
+}
+
+function parseNative<Result>(text: string, expressionOnly: boolean): Result {
+  const grammar = require('./native.generated') as Grammar;
+  return grammar.parse(text, { reader: new Reader(text), buildTemplate, expressionOnly });
+}
