@@ -1,1 +1,4 @@
-export {};
+export * from './checking-aspect';
+export * from './findings';
+export * from './suppressions';
+export * from './types';

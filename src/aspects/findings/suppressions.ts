@@ -1,0 +1,20 @@
+import { IConstruct } from 'constructs';
+import { defaultSeverity, policyOf } from './policy';
+import { SuppressionOptions } from './types';
+
+/** Accepts findings that you have looked at, with the reason on record. */
+export class Suppressions {
+  /** The suppressions of a construct, a stack or the App. They hold for everything below it. */
+  static of(construct: IConstruct): Suppressions {
+    return new Suppressions(construct);
+  }
+
+  private constructor(private readonly construct: IConstruct) {}
+
+  /** Stops a rule's findings from being shown and from failing the synth. They stay in the data. */
+  add(ruleId: string, reason: string, options: SuppressionOptions = {}): void {
+    defaultSeverity(ruleId);
+    if (!reason?.trim()) throw new Error(`The suppression of "${ruleId}" needs a reason.`);
+    policyOf(this.construct).suppressions.push({ ruleId, reason, subject: options.subject });
+  }
+}
