@@ -11,3 +11,6 @@ export class HclError extends UserError {
     super(`${problem} ${remedy}`);
   }
 }
+
+/** Terraform could evaluate this, but we cannot. The message completes "cannot be evaluated, because". */
+export class NotEvaluable extends Error {}

@@ -22,7 +22,7 @@
 }}
 {
   const { reader, buildTemplate } = options;
-  const newlinesCount = [!options.expressionOnly];
+  const newlinesCount = [options.start === 'body'];
   const heredocMarkers = [];
 
   const span = () => ({ start: offset(), end: range().end, line: reader.lineAt(offset()) });
@@ -32,7 +32,8 @@
 }
 
 Start
-  = &{ return options.expressionOnly; } _ @Expression _ (End / '' { need('the end of the value'); })
+  = &{ return options.start === 'expression'; } _ @Expression _ (End / '' { need('the end of the value'); })
+  / &{ return options.start === 'template'; } @BareTemplate
   / '\uFEFF'? @Body (End / NoName)
 
 // Structure
@@ -197,6 +198,10 @@ HeredocLine = pieces:(HeredocText / Marker)* newline:(Newline / '\r' { need('a l
 
 HeredocText = texts:([^$%\r\n]+ { return reader.wellFormed(text(), offset()); } / Sign)+ {
   return { kind: 'text', text: texts.join('') };
+}
+
+BareTemplate = pieces:(HeredocText / Marker / [\r\n] { return { kind: 'text', text: text() }; })* {
+  return buildTemplate(reader, span(), pieces, false);
 }
 
 Marker = &([$%] '{') IgnoreNewlines marker:(Interpolation / Directive) _ after:'~'? MarkerClose Restore {

@@ -8,12 +8,17 @@ interface Grammar {
 
 /** Parses a file in HCL's native syntax: `.tf`, `.tfvars` or a lock file. Throws an `HclError`. */
 export function parseHcl(text: string): Body {
-  return parseNative(text, false);
+  return parseNative(text, 'body');
 }
 
 /** Parses one expression, which may span lines. Throws an `HclError`. */
 export function parseExpression(text: string): Expression {
-  return parseNative(text, true);
+  return parseNative(text, 'expression');
+}
+
+/** Parses a string of a `.tf.json` file, in which `${...}` holds an expression. Throws an `HclError`. */
+export function parseTemplate(text: string): Expression {
+  return parseNative(text, 'template');
 }
 
 /** Parses JSON. Its strings are literals, and a repeated key stays. Throws an `HclError`. */
@@ -21,7 +26,7 @@ export function parseJson(text: string): Expression {
   return (require('./json.generated') as Grammar).parse(text, { reader: new Reader(text) });
 }
 
-function parseNative<Result>(text: string, expressionOnly: boolean): Result {
+function parseNative<Result>(text: string, start: 'body' | 'expression' | 'template'): Result {
   const grammar = require('./native.generated') as Grammar;
-  return grammar.parse(text, { reader: new Reader(text), buildTemplate, expressionOnly });
+  return grammar.parse(text, { reader: new Reader(text), buildTemplate, start });
 }

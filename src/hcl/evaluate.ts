@@ -1,0 +1,297 @@
+import { ConversionError, convert } from './convert';
+import { HclError, NotEvaluable } from './error';
+import { MAX_WORK } from './limits';
+import { calculate } from './operators';
+import { Expression, ExpressionOf, Loop, Step } from './syntax';
+import { ANY, BOOL, describeType, isMapping, isSequence, NUMBER, STRING, Type } from './types';
+import { unify } from './unify';
+import {
+  boolValue,
+  compositeValue,
+  Decimal,
+  equalValues,
+  fromPlain,
+  membersOf,
+  numberValue,
+  objectValue,
+  stringValue,
+  tupleValue,
+  Value,
+} from './value';
+
+/** What an expression can reach beyond itself. Arguments come unevaluated, for the sake of `can` and `try`. */
+export interface Environment {
+  /** The value of `root.attribute`, such as `var.name`. */
+  lookUp(root: string, attribute: string | undefined, line: number): Value;
+  call(name: string, args: Array<() => Value>, line: number): Value;
+}
+
+/** A variables file can reach nothing. */
+const CONSTANTS_ONLY: Environment = {
+  lookUp(_root, _attribute, line) {
+    throw new HclError(
+      'A value cannot hold a bare word or a reference.',
+      'Put text in double quotes, and write a literal ${ as $${.',
+      line,
+    );
+  },
+  call(_name, _args, line) {
+    throw new HclError(
+      'A value cannot call a function.',
+      'Write the result here, or compute it in the app.',
+      line,
+    );
+  },
+};
+
+/** Throws an `HclError` where Terraform would fail, and `NotEvaluable` beyond our limits. */
+export function evaluate(expression: Expression, environment = CONSTANTS_ONLY): Value {
+  const evaluator = new Evaluator(environment, MAX_WORK + 2 * (expression.end - expression.start));
+  return evaluator.charged(evaluator.value(expression, undefined));
+}
+
+/** Runs `compute`, and returns the error if Terraform would fail too. */
+export function attempt(compute: () => Value): Value | HclError {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof HclError) return error;
+    throw error;
+  }
+}
+
+/** The names that `for` has bound, innermost first. */
+type Scope = { name: string | undefined; value: Value; outer: Scope } | undefined;
+
+class Evaluator {
+  constructor(
+    private readonly environment: Environment,
+    private workLeft: number,
+  ) {}
+
+  value(node: Expression, scope: Scope): Value {
+    this.spend(1);
+    switch (node.kind) {
+      case 'literal':
+        return this.charged(fromPlain(node.value));
+      case 'number':
+        return numberValue(node.digits);
+      case 'reference':
+        return bound(node.name, scope) ?? this.environment.lookUp(node.name, undefined, node.line);
+      case 'group':
+        return this.value(node.inner, scope);
+      case 'tuple':
+        return tupleValue(node.items.map((item) => this.value(item, scope)));
+      case 'object':
+        return objectValue(
+          new Map(
+            node.entries.map(({ key, value }) => [this.text(key, scope, 'A key'), this.value(value, scope)]),
+          ),
+        );
+      case 'template':
+        return stringValue(
+          node.parts.map((part) => this.text(part, scope, 'A value in a template')).join(''),
+        );
+      case 'templateFor':
+        return stringValue(
+          this.iterations(node, scope)
+            .map((inner) => this.text(node.value, inner, 'A value in a template'))
+            .join(''),
+        );
+      case 'unary': {
+        const operand = this.value(node.operand, scope);
+        return node.operator === '!'
+          ? boolValue(!need(operand, BOOL, 'The operand of !', node))
+          : numberValue((need(operand, NUMBER, 'The operand of -', node) as Decimal).negated());
+      }
+      case 'operation':
+        return this.operation(node, scope);
+      case 'conditional':
+        return this.conditional(node, scope);
+      case 'traversal':
+        return this.traversal(node, scope);
+      case 'for':
+        return this.comprehension(node, scope);
+      case 'call': {
+        const args = node.args.map((argument) => () => this.charged(this.value(argument, scope)));
+        const expanded = node.expandsLast
+          ? membersOf(args.pop()!()).map(
+              ([, item]) =>
+                () =>
+                  item,
+            )
+          : [];
+        return this.environment.call(node.name, [...args, ...expanded], node.line);
+      }
+    }
+  }
+
+  /** Pays for walking a value. */
+  charged(value: Value): Value {
+    this.spend(value.size);
+    return value;
+  }
+
+  private spend(work: number): void {
+    this.workLeft -= work;
+    if (this.workLeft < 0)
+      throw new NotEvaluable(`it takes more than the limit of ${MAX_WORK.toLocaleString('en')} steps`);
+  }
+
+  private text(node: Expression, scope: Scope, role: string): string {
+    return need(this.charged(this.value(node, scope)), STRING, role, node) as string;
+  }
+
+  private holds(node: Expression, scope: Scope): boolean {
+    return need(this.value(node, scope), BOOL, 'A condition', node) as boolean;
+  }
+
+  private operation(node: ExpressionOf<'operation'>, scope: Scope): Value {
+    const kind = node.rest[0]!.operator;
+    if (kind === '&&' || kind === '||') return this.logic(node, kind === '||', scope);
+    return node.rest.reduce(
+      (left, { operator, operand }) => {
+        const right = this.value(operand, scope);
+        if (operator === '==' || operator === '!=') {
+          return boolValue(equalValues(this.charged(left), this.charged(right)) === (operator === '=='));
+        }
+        const [a, b] = [left, right].map(
+          (side) => need(side, NUMBER, `An operand of ${operator}`, operand) as Decimal,
+        );
+        return calculate(operator as '+', a!, b!) ?? fail('The result is not a number.', node);
+      },
+      this.value(node.first, scope),
+    );
+  }
+
+  /** As in Terraform 1.12 and later, an operand that decides the result hides failures in the others. */
+  private logic(node: ExpressionOf<'operation'>, decisive: boolean, scope: Scope): Value {
+    let failure: HclError | undefined;
+    for (const operand of [node.first, ...node.rest.map((link) => link.operand)]) {
+      const outcome = this.tolerating(() => boolValue(this.holds(operand, scope)));
+      if (outcome instanceof HclError) failure ??= outcome;
+      else if (outcome.data === decisive) return outcome;
+    }
+    if (failure) throw failure;
+    return boolValue(!decisive);
+  }
+
+  private tolerating(compute: () => Value): Value | HclError {
+    const outcome = attempt(compute);
+    // Making an error costs about this many steps.
+    if (outcome instanceof HclError) this.spend(50);
+    return outcome;
+  }
+
+  /** The branch that is not taken may fail, but its type still counts. */
+  private conditional(node: ExpressionOf<'conditional'>, scope: Scope): Value {
+    const [taken, other] = this.holds(node.condition, scope)
+      ? [node.whenTrue, node.whenFalse]
+      : [node.whenFalse, node.whenTrue];
+    const result = this.charged(this.value(taken, scope));
+    const unused = this.tolerating(() => this.charged(this.value(other, scope)));
+    const otherType = unused instanceof HclError ? (other.kind === 'template' ? STRING : ANY) : unused.type;
+    if (otherType.kind === 'any') return result;
+    const type = result.type.kind === 'any' ? otherType : unify([result.type, otherType]);
+    const role = 'The result of the conditional';
+    return type
+      ? converted(result, type, role, node)
+      : fail('The branches of the conditional have no common type.', node);
+  }
+
+  private traversal(node: ExpressionOf<'traversal'>, scope: Scope): Value {
+    const { source, steps } = node;
+    if (source.kind === 'reference' && steps[0]?.kind === 'attribute' && !bound(source.name, scope)) {
+      return this.follow(
+        this.environment.lookUp(source.name, steps[0].name, node.line),
+        steps.slice(1),
+        node,
+        scope,
+      );
+    }
+    return this.follow(this.value(source, scope), steps, node, scope);
+  }
+
+  private follow(start: Value, steps: Step[], node: Expression, scope: Scope): Value {
+    this.spend(1 + steps.length);
+    return steps.reduce((value, step) => {
+      if (step.kind === 'splat')
+        return splat(value, (item) => this.follow(item, step.each, node, scope), node);
+      if (step.kind === 'index') return index(value, this.value(step.key, scope), node);
+      const member = value.data instanceof Map ? value.data.get(step.name) : undefined;
+      return member ?? fail('The value has no attribute of that name.', node);
+    }, start);
+  }
+
+  private iterations(node: Loop & Expression, outer: Scope): Scope[] {
+    const collection = this.value(node.collection, outer);
+    if (collection.data === null || !(isSequence(collection.type) || isMapping(collection.type))) {
+      fail('A for needs a list, a set or a map.', node);
+    }
+    return membersOf(collection).map(([key, value]) => {
+      const keyValue = collection.type.kind === 'set' ? value : fromPlain(key);
+      return { name: node.valueName, value, outer: { name: node.keyName, value: keyValue, outer } };
+    });
+  }
+
+  private comprehension(node: ExpressionOf<'for'>, outer: Scope): Value {
+    const scopes = this.iterations(node, outer).filter(
+      (scope) => !node.filter || this.holds(node.filter, scope),
+    );
+    if (!node.key) return tupleValue(scopes.map((scope) => this.value(node.value, scope)));
+    const groups = new Map<string, Value[]>();
+    for (const scope of scopes) {
+      const key = this.text(node.key, scope, 'A key');
+      if (!groups.has(key)) groups.set(key, []);
+      else if (!node.grouped)
+        throw new HclError(
+          'The for makes one key twice.',
+          'Put ... after the value to group by key.',
+          node.line,
+        );
+      groups.get(key)!.push(this.value(node.value, scope));
+    }
+    return objectValue(
+      new Map([...groups].map(([key, items]) => [key, node.grouped ? tupleValue(items) : items[0]!])),
+    );
+  }
+}
+
+function bound(name: string, scope: Scope): Value | undefined {
+  return scope && (scope.name === name ? scope.value : bound(name, scope.outer));
+}
+
+function index({ data, type }: Value, key: Value, node: Expression): Value {
+  let member: Value | undefined;
+  if (data instanceof Map) member = data.get(need(key, STRING, 'A key', node) as string);
+  else if (Array.isArray(data) && type.kind !== 'set')
+    member = data[(need(key, NUMBER, 'An index', node) as Decimal).toNumber()];
+  else fail(`There is no indexing into ${data === null ? 'null' : describeType(type)}.`, node);
+  return member ?? fail('The index or key names no item.', node);
+}
+
+function splat(value: Value, each: (item: Value) => Value, node: Expression): Value {
+  if (!isSequence(value.type)) return tupleValue(value.data === null ? [] : [each(value)]);
+  if (value.data === null) fail('A null list has no items to splat.', node);
+  const items = (value.data as Value[]).map(each);
+  return value.type.kind === 'tuple'
+    ? tupleValue(items)
+    : compositeValue({ kind: 'list', element: items[0]?.type ?? ANY }, items);
+}
+
+function need(value: Value, type: Type, role: string, node: Expression): Value['data'] {
+  return converted(value, type, role, node).data ?? fail(`${role} cannot be null.`, node);
+}
+
+function converted(value: Value, type: Type, role: string, node: Expression): Value {
+  try {
+    return convert(value, type);
+  } catch (error) {
+    if (error instanceof ConversionError) fail(`${role} ${error.message}.`, node);
+    throw error;
+  }
+}
+
+function fail(problem: string, { line }: Expression): never {
+  throw new HclError(problem, 'Correct the expression.', line);
+}
