@@ -1,13 +1,11 @@
-import { ConversionError, convert } from './convert';
 import { HclError, NotEvaluable } from './error';
 import { MAX_WORK } from './limits';
-import { calculate } from './operators';
+import { calculate, converted, fail, index, need, splat } from './operators';
 import { Expression, ExpressionOf, Loop, Step } from './syntax';
-import { ANY, BOOL, describeType, isMapping, isSequence, NUMBER, STRING, Type } from './types';
+import { ANY, BOOL, isMapping, isSequence, NUMBER, STRING } from './types';
 import { unify } from './unify';
 import {
   boolValue,
-  compositeValue,
   Decimal,
   equalValues,
   fromPlain,
@@ -61,7 +59,7 @@ export function attempt(compute: () => Value): Value | HclError {
 }
 
 /** The names that `for` has bound, innermost first. */
-type Scope = { name: string | undefined; value: Value; outer: Scope } | undefined;
+type Scope = { name: string | undefined; value?: Value; outer: Scope } | undefined;
 
 class Evaluator {
   constructor(
@@ -83,11 +81,7 @@ class Evaluator {
       case 'tuple':
         return tupleValue(node.items.map((item) => this.value(item, scope)));
       case 'object':
-        return objectValue(
-          new Map(
-            node.entries.map(({ key, value }) => [this.text(key, scope, 'A key'), this.value(value, scope)]),
-          ),
-        );
+        return this.object(node, scope);
       case 'template':
         return stringValue(
           node.parts.map((part) => this.text(part, scope, 'A value in a template')).join(''),
@@ -144,6 +138,18 @@ class Evaluator {
 
   private holds(node: Expression, scope: Scope): boolean {
     return need(this.value(node, scope), BOOL, 'A condition', node) as boolean;
+  }
+
+  private object({ entries, refusesRepeats }: ExpressionOf<'object'>, scope: Scope): Value {
+    const members = new Map<string, Value>();
+    for (const { key, value } of entries) {
+      const name = this.text(key, scope, 'A key');
+      if (refusesRepeats && members.has(name)) {
+        throw new HclError('An object has this key twice.', 'Keep one of the two.', key.line);
+      }
+      members.set(name, this.value(value, scope));
+    }
+    return objectValue(members);
   }
 
   private operation(node: ExpressionOf<'operation'>, scope: Scope): Value {
@@ -234,10 +240,19 @@ class Evaluator {
     });
   }
 
+  /** Terraform finds a fault in a filter even where there are no items, unless it takes an item to show. */
+  private tryFilter({ keyName, valueName }: Loop, filter: Expression, outer: Scope): void {
+    try {
+      this.holds(filter, { name: valueName, outer: { name: keyName, outer } });
+    } catch (error) {
+      if (!(error instanceof NotEvaluable)) throw error;
+    }
+  }
+
   private comprehension(node: ExpressionOf<'for'>, outer: Scope): Value {
-    const scopes = this.iterations(node, outer).filter(
-      (scope) => !node.filter || this.holds(node.filter, scope),
-    );
+    const all = this.iterations(node, outer);
+    if (all.length === 0 && node.filter) this.tryFilter(node, node.filter, outer);
+    const scopes = all.filter((scope) => !node.filter || this.holds(node.filter, scope));
     if (!node.key) return tupleValue(scopes.map((scope) => this.value(node.value, scope)));
     const groups = new Map<string, Value[]>();
     for (const scope of scopes) {
@@ -258,40 +273,7 @@ class Evaluator {
 }
 
 function bound(name: string, scope: Scope): Value | undefined {
-  return scope && (scope.name === name ? scope.value : bound(name, scope.outer));
-}
-
-function index({ data, type }: Value, key: Value, node: Expression): Value {
-  let member: Value | undefined;
-  if (data instanceof Map) member = data.get(need(key, STRING, 'A key', node) as string);
-  else if (Array.isArray(data) && type.kind !== 'set')
-    member = data[(need(key, NUMBER, 'An index', node) as Decimal).toNumber()];
-  else fail(`There is no indexing into ${data === null ? 'null' : describeType(type)}.`, node);
-  return member ?? fail('The index or key names no item.', node);
-}
-
-function splat(value: Value, each: (item: Value) => Value, node: Expression): Value {
-  if (!isSequence(value.type)) return tupleValue(value.data === null ? [] : [each(value)]);
-  if (value.data === null) fail('A null list has no items to splat.', node);
-  const items = (value.data as Value[]).map(each);
-  return value.type.kind === 'tuple'
-    ? tupleValue(items)
-    : compositeValue({ kind: 'list', element: items[0]?.type ?? ANY }, items);
-}
-
-function need(value: Value, type: Type, role: string, node: Expression): Value['data'] {
-  return converted(value, type, role, node).data ?? fail(`${role} cannot be null.`, node);
-}
-
-function converted(value: Value, type: Type, role: string, node: Expression): Value {
-  try {
-    return convert(value, type);
-  } catch (error) {
-    if (error instanceof ConversionError) fail(`${role} ${error.message}.`, node);
-    throw error;
-  }
-}
-
-function fail(problem: string, { line }: Expression): never {
-  throw new HclError(problem, 'Correct the expression.', line);
+  if (scope?.name !== name) return scope && bound(name, scope.outer);
+  if (!scope.value) throw new NotEvaluable('there is no item');
+  return scope.value;
 }

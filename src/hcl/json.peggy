@@ -11,7 +11,7 @@ Start = _ @Value _ (!. / '' { need('the end of the file'); })
 Value
   = String
   / '{' Enter _ entries:(!'}' @Entry|1.., _ ',' _|)? _ ('}' / '' { need('a comma or the closing brace'); }) Leave {
-      return node({ kind: 'object', entries: entries ?? [] });
+      return node({ kind: 'object', entries: entries ?? [], refusesRepeats: true });
     }
   / '[' Enter _ items:(!']' @Value|1.., _ ',' _|)? _ (']' / '' { need('a comma or the closing bracket'); }) Leave {
       return node({ kind: 'tuple', items: items ?? [] });

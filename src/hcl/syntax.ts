@@ -28,8 +28,8 @@ export type Expression = Span &
     | { kind: 'number'; digits: string }
     | { kind: 'reference'; name: string }
     | { kind: 'tuple'; items: Expression[] }
-    /** A key that is a bare word has become a literal. */
-    | { kind: 'object'; entries: Array<{ key: Expression; value: Expression }> }
+    /** A key that is a bare word has become a literal. JSON refuses a repeated key, and HCL keeps the last. */
+    | { kind: 'object'; entries: Array<{ key: Expression; value: Expression }>; refusesRepeats?: boolean }
     /** An expression in parentheses, or a string that holds one interpolation and nothing else. */
     | { kind: 'group'; inner: Expression }
     | { kind: 'template'; parts: Expression[] }

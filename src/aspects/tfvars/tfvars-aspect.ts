@@ -1,0 +1,84 @@
+import { App, TerraformStack, TerraformVariable } from 'cdktf';
+import { IConstruct } from 'constructs';
+import { CheckingAspect } from '../findings/checking-aspect';
+import { addSynthCheck, CheckRun } from '../findings/synth-checks';
+import { CheckingAspectOptions, Severity } from '../findings/types';
+import type { AppVariables } from './app-variables';
+
+/** Options for `TfvarsAspect`. */
+export interface TfvarsAspectOptions extends CheckingAspectOptions {
+  /**
+   * More variables files, relative to the working directory. As with `-var-file`, they override the files
+   * that are found by name, and a later one overrides an earlier one.
+   * @default - only terraform.tfvars, *.auto.tfvars and their JSON forms
+   */
+  readonly files?: string[];
+  /**
+   * Fails the synth where no file sets a required variable. Leave it off if values come from `TF_VAR_` or
+   * `--var`, which synth cannot see.
+   * @default false
+   */
+  readonly requireValues?: boolean;
+  /**
+   * Also copies the values of sensitive and ephemeral variables to the stack's folder, in plain text.
+   * @default false
+   */
+  readonly deliverSensitive?: boolean;
+}
+
+const apps = new WeakMap<App, AppVariables>();
+
+/**
+ * Checks the app's variables files at synth, and delivers each stack's values into its folder, so that they
+ * hold wherever the stack runs.
+ *
+ * Its scope is the App or a stack. Where several cover a stack, the nearest one counts.
+ */
+export class TfvarsAspect extends CheckingAspect {
+  private readonly variables: AppVariables;
+
+  constructor(scope: IConstruct, options: TfvarsAspectOptions = {}) {
+    // This comes first, so that its check runs before that of any TfvarsAspect.
+    const variables = variablesOf(App.of(scope));
+    const required = options.requireValues ? { 'tfvars-missing': Severity.ERROR } : undefined;
+    super(scope, { severities: { ...required, ...options.severities } });
+    this.variables = variables;
+    variables.add({
+      scope,
+      covers: (stack) => this._covers(stack),
+      files: [...(options.files ?? [])],
+      deliverSensitive: options.deliverSensitive ?? false,
+    });
+  }
+
+  /**
+   * The value that the files give a variable, or else its default, converted to its type. Nothing if it has
+   * neither. It throws if the value or a file is invalid.
+   *
+   * `TF_VAR_` and `--var` play no part, since synth cannot see them. A sensitive value is returned too.
+   */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- jsii's type for any data
+  read(variable: TerraformVariable): any {
+    return this.variables.read(variable);
+  }
+
+  /** What `read` gives for each variable of the stack so far, by name, without the sensitive and the unset. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- jsii's type for any data
+  readAll(stack: TerraformStack): Record<string, any> {
+    return this.variables.readAll(stack);
+  }
+
+  /** @internal */
+  protected _check(run: CheckRun): void {
+    this.variables.check(this._scope, run);
+  }
+}
+
+function variablesOf(app: App): AppVariables {
+  if (!apps.has(app)) {
+    const variables = new (require('./app-variables') as typeof import('./app-variables')).AppVariables();
+    addSynthCheck(app, (run) => variables.survey(run));
+    apps.set(app, variables);
+  }
+  return apps.get(app)!;
+}

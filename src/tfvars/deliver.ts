@@ -1,0 +1,56 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { writeFileAtomically } from '../common/write-file';
+import { Expression } from '../hcl/syntax';
+import { StackVariables } from './declaration';
+import { DELIVERED_VARIABLES_FILE } from './delivered-file';
+import { byName, FileAssignment } from './variable-file';
+
+const HEADER = '# Written by TfvarsAspect at each synth. Edit the files beside cdktf.json instead.\n';
+
+/** Not valid HCL, on purpose. With old values or with none, Terraform would go on and plan the wrong thing. */
+const REFUSAL = '"A variables file could not be read. Mend it, and synthesize again."\n';
+
+/** The assignments that go into a stack's folder: each variable's strongest, unless it is a secret. */
+export function toDeliver(stack: StackVariables, assignments: FileAssignment[]): FileAssignment[] {
+  const groups = byName(assignments);
+  return stack.declarations
+    .filter(({ sensitive }) => stack.deliverSensitive || !sensitive)
+    .flatMap(({ name }) => groups.get(name)?.at(-1) ?? []);
+}
+
+/** Writes each value as the user did, so that the engine evaluates and converts the very same text. */
+export function deliver(folder: string, assignments: FileAssignment[]): void {
+  if (assignments.length === 0) return removeDelivered(folder);
+  write(
+    folder,
+    assignments.map(({ name, hcl, expression }) => `${name} = ${hcl ?? jsonAsHcl(expression)}\n`).join(''),
+  );
+}
+
+export function deliverRefusal(folder: string): void {
+  write(folder, REFUSAL);
+}
+
+export function removeDelivered(folder: string): void {
+  fs.rmSync(path.join(folder, DELIVERED_VARIABLES_FILE), { force: true });
+}
+
+function write(folder: string, body: string): void {
+  writeFileAtomically(path.join(folder, DELIVERED_VARIABLES_FILE), HEADER + body, 0o600);
+}
+
+function jsonAsHcl(node: Expression): string {
+  if (node.kind === 'number') return node.digits;
+  if (node.kind === 'tuple') return `[${node.items.map(jsonAsHcl).join(', ')}]`;
+  if (node.kind === 'object') {
+    return `{ ${node.entries.map(({ key, value }) => `${jsonAsHcl(key)} = ${jsonAsHcl(value)}`).join(', ')} }`;
+  }
+  const { value } = node as { value: unknown };
+  if (typeof value !== 'string') return String(value);
+  const escape = (sign: string) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `"${value
+    .replace(/["\\]/g, '\\$&')
+    .replaceAll('\n', '\\n')
+    .replace(/\p{Cc}|[$%](?=\{)/gu, escape)}"`;
+}

@@ -1,0 +1,111 @@
+import { cannotKnow, defineRule, finding, RuleFinding } from '../common/finding';
+import { HclError, NotEvaluable } from '../hcl/error';
+import { attempt, Environment, evaluate } from '../hcl/evaluate';
+import { converted, need } from '../hcl/operators';
+import { parseTemplate } from '../hcl/parse';
+import { BOOL, STRING } from '../hcl/types';
+import { boolValue, fromPlain, Value } from '../hcl/value';
+import { Validation } from './declaration';
+import { callFunction } from './functions';
+import { Resolution } from './resolve';
+
+const FAILED = defineRule({
+  id: 'tfvars-validation',
+  severity: 'error',
+  summary:
+    'A value fails a `validation` block of its variable. The outcome is unknown where the condition needs more than ' +
+    'variables and the [supported functions](tfvars.md#validation-blocks).',
+});
+
+const DEFAULT_FAILS = defineRule({
+  id: 'tfvars-validation-default',
+  severity: 'warning',
+  summary:
+    'A `validation` block fails on a default, so Terraform stops unless `TF_VAR_` or `--var` replaces that.',
+});
+
+/**
+ * Checks a variable's `validation` blocks, which may refer to the others in `all`. At synth, a default
+ * may yet give way to the environment.
+ */
+export function checkValidations(
+  resolution: Resolution,
+  all: Map<string, Resolution>,
+  { defaultsAreFinal }: { defaultsAreFinal: boolean },
+): RuleFinding[] {
+  const { declaration, assignment, value } = resolution;
+  if (!value) return [];
+  const about = { subject: declaration.name, location: assignment?.location };
+  const opening = `"${declaration.name}"${assignment && !assignment.location ? ` from ${assignment.origin}` : ''}`;
+
+  return declaration.validations.flatMap((validation, index) => {
+    const block = declaration.validations.length > 1 ? `validation ${index + 1}` : 'validation';
+    const defaulted = new Set<string>();
+    const variables = environment(all, (used) => used.assignment ?? defaulted.add(used.declaration.name));
+    let outcome: Value | HclError;
+    try {
+      outcome = attempt(() =>
+        boolValue(
+          need(compute(validation.condition, variables), BOOL, 'The condition', { line: 1 }) as boolean,
+        ),
+      );
+    } catch (error) {
+      if (!(error instanceof NotEvaluable)) throw error;
+      const message = `The ${block} of ${opening} cannot be evaluated here, because ${error.message}.`;
+      return cannotKnow(FAILED, {
+        ...about,
+        message,
+        remedy: 'None is needed: Terraform checks it when it plans.',
+      });
+    }
+    if (!(outcome instanceof HclError) && outcome.data) return [];
+
+    const reason =
+      outcome instanceof HclError
+        ? `Its condition ends in an error. ${outcome.problem}`
+        : explain(validation, all);
+    if (defaultsAreFinal || defaulted.size === 0) {
+      const message = `${opening} fails its ${block}: ${reason}`;
+      return finding(FAILED, { ...about, message, remedy: 'Change the value so that the condition holds.' });
+    }
+    const names = [...defaulted].map((name) => `"${name}"`).join(' and ');
+    const message = `With the default of ${names}, ${opening} fails its ${block}: ${reason}`;
+    return finding(DEFAULT_FAILS, {
+      ...about,
+      message,
+      remedy: `Set ${names} in a variables file, or with TF_VAR_ or --var.`,
+    });
+  });
+}
+
+/** The block's own message. One that would show a secret, or cannot be computed, stays a template. */
+function explain({ error_message: template = '' }: Validation, all: Map<string, Resolution>): string {
+  const refuseSecrets = ({ declaration }: Resolution) => {
+    if (declaration.sensitive) throw new NotEvaluable('it is sensitive');
+  };
+  try {
+    return String(
+      converted(compute(template, environment(all, refuseSecrets)), STRING, 'The message', { line: 1 }).data,
+    );
+  } catch (error) {
+    if (error instanceof HclError || error instanceof NotEvaluable) return template;
+    throw error;
+  }
+}
+
+function compute(source: unknown, variables: Environment): Value {
+  return typeof source === 'string' ? evaluate(parseTemplate(source), variables) : fromPlain(source);
+}
+
+function environment(all: Map<string, Resolution>, onUse: (used: Resolution) => unknown): Environment {
+  return {
+    call: callFunction,
+    lookUp(root, name) {
+      const used = root === 'var' && name !== undefined ? all.get(name) : undefined;
+      if (!used) throw new NotEvaluable(`it refers to ${root}${name ? `.${name}` : ''}`);
+      if (!used.value) throw new NotEvaluable(`"${name}" has no value yet`);
+      onUse(used);
+      return used.value;
+    },
+  };
+}
