@@ -8,7 +8,7 @@ export function parseHttpUrl(text: string, what: string, base?: URL): URL {
   throw new UserError(`${what} is not a valid http:// or https:// URL: "${shown}".`);
 }
 
-/** A URL as it may appear in a log: without its user, password and query. */
+/** A URL as it may appear in a log. Some services put the secret in the path, so only its end is kept. */
 export function displayUrl(url: URL): string {
-  return url.origin + url.pathname;
+  return url.origin + url.pathname.replace(/^\/.*\//, '/.../');
 }

@@ -1,1 +1,3 @@
 export * from './checksum';
+export * from './downloaded-image';
+export * from './downloaded-image-props';

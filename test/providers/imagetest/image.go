@@ -15,7 +15,7 @@ import (
 )
 
 // An image is the file $TEST_CLOUD/ID, which holds the uploaded files one after another.
-// An upload fails, after the image has been created, while $TEST_CLOUD_OUTAGE is set.
+// $TEST_CLOUD_OUTAGE names the step that fails: "create", or the "upload" that follows it.
 type image struct {
 	typeName string
 	// The id is the name. Otherwise the server assigns one.
@@ -32,7 +32,8 @@ type imageModel struct {
 }
 
 type diskModel struct {
-	Path types.String `tfsdk:"path"`
+	Path  types.String `tfsdk:"path"`
+	Label types.String `tfsdk:"label"`
 }
 
 func (model imageModel) file() string {
@@ -49,7 +50,10 @@ func (image) Schema(_ context.Context, _ resource.SchemaRequest, response *resou
 		Validators:    []validator.String{fileExists{}},
 		PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()},
 	}
-	disk := schema.NestedBlockObject{Attributes: map[string]schema.Attribute{"path": path}}
+	disk := schema.NestedBlockObject{Attributes: map[string]schema.Attribute{
+		"path":  path,
+		"label": schema.StringAttribute{Optional: true},
+	}}
 	response.Schema = schema.Schema{
 		Attributes: map[string]schema.Attribute{
 			"id": schema.StringAttribute{
@@ -70,6 +74,10 @@ func (image) Schema(_ context.Context, _ resource.SchemaRequest, response *resou
 func (r image) Create(ctx context.Context, request resource.CreateRequest, response *resource.CreateResponse) {
 	var model imageModel
 	response.Diagnostics.Append(request.Plan.Get(ctx, &model)...)
+	if os.Getenv("TEST_CLOUD_OUTAGE") == "create" {
+		response.Diagnostics.AddError("Cannot create the image", "The cloud has an outage.")
+		return
+	}
 	model.ID = model.Name
 	if !r.fixedName {
 		model.ID = types.StringValue(model.Name.ValueString() + "~" + rand.Text())
@@ -79,7 +87,7 @@ func (r image) Create(ctx context.Context, request resource.CreateRequest, respo
 		return
 	}
 	response.Diagnostics.Append(response.State.Set(ctx, model)...)
-	if os.Getenv("TEST_CLOUD_OUTAGE") != "" {
+	if os.Getenv("TEST_CLOUD_OUTAGE") == "upload" {
 		response.Diagnostics.AddError("Upload failed", "The cloud has an outage.")
 	} else if err := upload(model); err != nil {
 		response.Diagnostics.AddError("Upload failed", err.Error())
@@ -88,7 +96,7 @@ func (r image) Create(ctx context.Context, request resource.CreateRequest, respo
 
 func upload(model imageModel) error {
 	var content []byte
-	for _, disk := range append(append([]diskModel{{model.Path}}, model.Disks...), model.Parts...) {
+	for _, disk := range append(append([]diskModel{{Path: model.Path}}, model.Disks...), model.Parts...) {
 		if disk.Path.IsNull() {
 			continue
 		}

@@ -1,0 +1,69 @@
+import { Token } from 'cdktf';
+import { Construct } from 'constructs';
+import { CREDENTIALS } from '../../download/credentials';
+import { COMPRESSIONS, fileNameOfUrl, unpackedName } from '../../download/file-name';
+import { DownloadRequest } from '../../download/request';
+import { PlainLocal } from '../../wiring/blocks';
+import { asText } from './image-request';
+
+export const IDENTITY_LENGTH = 32;
+
+/** What not every file system takes in a name, and the names that are none. */
+const UNSAFE_IN_NAME = '[^\\w.+@=,~-]|^\\.*$';
+
+/**
+ * A local with the hash that tells this image from others. Terraform computes it, so that a value gives
+ * the same identity as a literal and as a token. A change to it replaces users' images.
+ */
+export function identityLocal(
+  image: Construct,
+  { checksum, url, keepCompressed }: DownloadRequest,
+): PlainLocal {
+  const origin = new PlainLocal(image, 'origin', () =>
+    asText(checksum.kind === 'pinned' ? checksum.hex : url),
+  );
+  const text = `trimspace(${origin.address})`;
+  const essence =
+    checksum.kind === 'pinned'
+      ? `trimprefix(lower(${text}), "${checksum.algorithm}:")`
+      : withoutCredentials(text);
+  const hash = `sha256(${keepCompressed ? `format("%s packed", ${essence})` : essence})`;
+  return new PlainLocal(image, 'identity', () => revealed(`substr(${hash}, 0, ${IDENTITY_LENGTH})`));
+}
+
+/** The name of the file that consumers get. */
+export function localFileName(
+  image: Construct,
+  { url, remoteFileName, keepCompressed }: DownloadRequest,
+): string {
+  const source = remoteFileName ?? url;
+  if (!Token.isUnresolved(source)) {
+    const published = remoteFileName ?? fileNameOfUrl(new URL(url));
+    return (keepCompressed ? published : unpackedName(published)).replace(
+      new RegExp(UNSAFE_IN_NAME, 'g'),
+      '_',
+    );
+  }
+  const { address } = new PlainLocal(image, 'name-source', () => asText(source));
+  const published = `replace(trimspace(${address}), ${pattern('^[^?#]*/|[?#].*')}, "")`;
+  const unpacked = `replace(${published}, ${pattern(`\\.(?:${COMPRESSIONS.join('|')})$`)}, "")`;
+  const safe = `replace(${keepCompressed ? published : unpacked}, ${pattern(UNSAFE_IN_NAME)}, "_")`;
+  return new PlainLocal(image, 'name', () => revealed(safe)).fqn;
+}
+
+/** The steps of the function of the same name in the download folder, as a Terraform expression. */
+function withoutCredentials(url: string): string {
+  const isAzure = `replace(${url}, ${pattern(CREDENTIALS.azureSignature)}, "") != ${url}`;
+  const parameters = `${isAzure} ? ${pattern(CREDENTIALS.azureParameters)} : ${pattern(CREDENTIALS.parameters)}`;
+  const anonymous = `replace(${url}, ${pattern(CREDENTIALS.userAndPassword)}, "$1")`;
+  return `replace(replace(${anonymous}, ${parameters}, ""), "?", "&")`;
+}
+
+function pattern(source: string): string {
+  return JSON.stringify(`/(?i)${source}/`);
+}
+
+/** What is left of a sensitive URL here is no secret. */
+function revealed(expression: string): string {
+  return `\${nonsensitive(sensitive(${expression}))}`;
+}

@@ -1,0 +1,71 @@
+import * as path from 'node:path';
+import { App, TerraformStack, Token } from 'cdktf';
+import { Construct } from 'constructs';
+import { errorMessage } from '../../common/errors';
+import {
+  checkCertificate,
+  checkHeader,
+  checkNumber,
+  DownloadRequest,
+  REQUEST_VERSION,
+} from '../../download/request';
+import { parseHttpUrl } from '../../download/url';
+import { literalAroundTokens } from '../../wiring/escape';
+import { DownloadedImageProps } from './downloaded-image-props';
+
+/** The options with their defaults. All that is not a token is checked. */
+export function requestOf(image: Construct, props: DownloadedImageProps): DownloadRequest {
+  if (!props.checksum?._source) {
+    throw new Error(`${image.node.path} needs a checksum, such as Checksum.sha256(hex), or Checksum.none().`);
+  }
+  const request: DownloadRequest = {
+    version: REQUEST_VERSION,
+    url: props.url,
+    fallbackUrls: props.fallbackUrls ?? [],
+    checksum: props.checksum._source,
+    remoteFileName: props.remoteFileName,
+    keepCompressed: props.keepCompressed ?? false,
+    headers: props.headers ?? {},
+    caCertificate: props.caCertificate,
+    maxConnections: props.maxConnections ?? 8,
+    retries: props.retries ?? 5,
+    stallTimeoutSeconds: props.stallTimeoutSeconds ?? 60,
+    cacheDirectory: props.cacheDirectory && seenFromStackFolder(image, props.cacheDirectory),
+  };
+  try {
+    checkKnownValues(request);
+  } catch (error) {
+    throw new Error(`${image.node.path}: ${errorMessage(error)}`);
+  }
+  return request;
+}
+
+/** Escapes every string in `value` for Terraform. Tokens stay live. */
+export function asText(value: unknown): unknown {
+  if (typeof value === 'string') return literalAroundTokens(value);
+  if (typeof value !== 'object' || value === null || Token.isUnresolved(value)) return value;
+  if (Array.isArray(value)) return value.map(asText);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [asText(key), asText(item)]));
+}
+
+function checkKnownValues(request: DownloadRequest): void {
+  const isKnown = (value: unknown) => !Token.isUnresolved(value);
+  if (isKnown(request.url)) parseHttpUrl(String(request.url), 'url');
+  if (isKnown(request.fallbackUrls)) {
+    for (const url of request.fallbackUrls.filter(isKnown)) parseHttpUrl(url, 'A fallback URL');
+  }
+  if (isKnown(request.headers)) {
+    for (const header of Object.entries(request.headers)) if (header.every(isKnown)) checkHeader(...header);
+  }
+  for (const option of ['maxConnections', 'retries', 'stallTimeoutSeconds'] as const) {
+    if (isKnown(request[option])) checkNumber(option, request[option]);
+  }
+  if (request.caCertificate && isKnown(request.caCertificate)) checkCertificate(request.caCertificate);
+}
+
+function seenFromStackFolder(image: Construct, folder: string): string {
+  if (Token.isUnresolved(folder) || path.isAbsolute(folder)) return folder;
+  const { outdir, manifest } = App.of(image);
+  const stackFolder = path.join(outdir, manifest.forStack(TerraformStack.of(image)).workingDirectory);
+  return path.relative(stackFolder, folder).replaceAll(path.sep, '/');
+}

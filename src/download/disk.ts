@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { errorCode, errorMessage, UserError } from '../common/errors';
+import { Algorithm } from './digest';
+
+export const MIB = 1024 * 1024;
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`;
+}
+
+export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
+  for (let done = 0; done < bytes.length;) {
+    done += fs.writeSync(descriptor, bytes, done, bytes.length - done, position + done);
+  }
+}
+
+export async function hashFile(file: string, algorithm: Algorithm): Promise<string> {
+  const hash = createHash(algorithm);
+  for await (const chunk of fs.createReadStream(file, { highWaterMark: MIB })) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+/** A stored record, or nothing when it is missing or damaged. */
+export function readRecord<T extends { version: number }>(file: string): T | undefined {
+  try {
+    const record = JSON.parse(fs.readFileSync(file, 'utf8'));
+    return typeof record?.version === 'number' ? record : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export function requireSpace(folder: string, bytes: number): void {
+  const { blocks, bavail, bsize } = fs.statfsSync(folder);
+  // Some network file systems report no size at all.
+  if (blocks > 0 && bavail * bsize < bytes) {
+    throw diskFull(folder, `${formatSize(bytes)} are needed and ${formatSize(bavail * bsize)} are free`);
+  }
+}
+
+/** Runs `work`, and words the failures of the disk under `folder` for the user. */
+export async function writingTo<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '')) throw diskFull(folder, errorMessage(error));
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+    throw new UserError(`Cannot write to ${folder}: ${errorMessage(error)}`);
+  }
+}
+
+function diskFull(folder: string, detail: string): UserError {
+  return new UserError(
+    `The disk that holds ${folder} is full: ${detail}. ` +
+      'Free some space, for instance with `groundwork fetch --prune`, or set cacheDirectory.',
+  );
+}

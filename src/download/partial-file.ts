@@ -1,0 +1,146 @@
+import { createHash, Hash } from 'node:crypto';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { writeFileAtomically } from '../common/write-file';
+import { Algorithm } from './digest';
+import { MIB, readRecord, requireSpace, writeAt } from './disk';
+import { checkVersion } from './request';
+
+const VERSION = 1;
+const SAVE_INTERVAL_MS = 250;
+/** How much is read back for each byte that arrives. It lets the hash catch up without starving the sockets. */
+const CATCH_UP_FACTOR = 3;
+
+/** The file on a server, as far as a response tells. */
+export interface Remote {
+  /** A hash of the URL. */
+  readonly source: string;
+  readonly size?: number;
+  /** Its strong ETag or its date. */
+  readonly validator?: string;
+}
+
+/** Bytes that are still missing. `start` moves as they arrive; `end` is exclusive. */
+export interface Gap {
+  start: number;
+  end: number;
+}
+
+interface Progress {
+  readonly version: number;
+  readonly remote: Remote;
+  readonly gaps: Gap[];
+  /** Of the file on disk. */
+  readonly length: number;
+}
+
+export function isSameRemote(one: Remote | undefined, other: Remote): boolean {
+  return one?.source === other.source && one.size === other.size && one.validator === other.validator;
+}
+
+/** A file that arrives in any order, is hashed in order as it does, and outlives a killed process. */
+export class PartialFile {
+  readonly path: string;
+  /** Set while what has arrived can be continued. */
+  remote?: Remote;
+  /** In order. */
+  gaps: Gap[] = [];
+  received = 0;
+
+  private readonly progressFile: string;
+  private readonly readBuffer = Buffer.allocUnsafe(MIB / 4);
+  private descriptor: number;
+  private hash: Hash;
+  private hashed = 0;
+  private savedAt = 0;
+
+  /** `verified` says that a checksum will notice what a power cut has lost. */
+  constructor(
+    private readonly folder: string,
+    private readonly algorithm: Algorithm,
+    private readonly verified: boolean,
+  ) {
+    this.path = path.join(folder, 'download');
+    this.progressFile = path.join(folder, 'progress.json');
+    this.descriptor = fs.openSync(this.path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o644);
+    this.hash = createHash(algorithm);
+    const saved = readRecord<Progress>(this.progressFile);
+    if (!saved) return;
+    checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
+    if (fs.fstatSync(this.descriptor).size < saved.length) return;
+    [this.remote, this.gaps] = [saved.remote, saved.gaps];
+    this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
+  }
+
+  /** Forgets what has arrived. */
+  clear(): void {
+    fs.rmSync(this.progressFile, { force: true });
+    fs.closeSync(this.descriptor);
+    fs.rmSync(this.path);
+    this.descriptor = fs.openSync(this.path, 'wx+', 0o644);
+    this.hash = createHash(this.algorithm);
+    [this.remote, this.gaps, this.received, this.hashed] = [undefined, [], 0, 0];
+  }
+
+  begin(remote: Remote, resumable: boolean): void {
+    this.clear();
+    requireSpace(this.folder, remote.size ?? 0);
+    this.remote = resumable ? remote : undefined;
+    this.gaps = [{ start: 0, end: remote.size ?? Infinity }];
+  }
+
+  /** Shortens `gap` to at most `length`, and keeps its rest as a gap of its own. */
+  split(gap: Gap, length: number): void {
+    if (gap.end - gap.start <= length) return;
+    this.gaps.splice(this.gaps.indexOf(gap) + 1, 0, { start: gap.start + length, end: gap.end });
+    gap.end = gap.start + length;
+  }
+
+  /** Writes the next bytes of `gap`. */
+  fill(gap: Gap, bytes: Buffer): void {
+    writeAt(this.descriptor, bytes, gap.start);
+    if (gap.start === this.hashed) this.absorb(bytes);
+    gap.start += bytes.length;
+    this.received += bytes.length;
+    if (gap.start === gap.end) this.gaps.splice(this.gaps.indexOf(gap), 1);
+    this.hashArrived(bytes.length * CATCH_UP_FACTOR);
+    if (Date.now() - this.savedAt > SAVE_INTERVAL_MS) this.save();
+  }
+
+  /** A finished file keeps its last gaps on record, so that the next run still asks the server about it. */
+  save(): void {
+    if (!this.remote || this.gaps.length === 0) return;
+    if (!this.verified) fs.fdatasyncSync(this.descriptor);
+    const length = fs.fstatSync(this.descriptor).size;
+    const progress: Progress = { version: VERSION, remote: this.remote, gaps: this.gaps, length };
+    writeFileAtomically(this.progressFile, JSON.stringify(progress));
+    this.savedAt = Date.now();
+  }
+
+  /** The digest of the finished file. */
+  async digest(): Promise<string> {
+    while (this.hashArrived(64 * MIB)) await new Promise(setImmediate);
+    return this.hash.digest('hex');
+  }
+
+  close(): void {
+    fs.closeSync(this.descriptor);
+  }
+
+  /** Hashes about `budget` bytes that arrived ahead of their turn, and says whether more are waiting. */
+  private hashArrived(budget: number): boolean {
+    const arrived = this.gaps[0]?.start ?? this.received;
+    for (const limit = Math.min(arrived, this.hashed + budget); this.hashed < limit;) {
+      const wanted = Math.min(this.readBuffer.length, arrived - this.hashed);
+      const length = fs.readSync(this.descriptor, this.readBuffer, 0, wanted, this.hashed);
+      if (length === 0) throw new Error(`${this.path} was shortened during its download.`);
+      this.absorb(this.readBuffer.subarray(0, length));
+    }
+    return this.hashed < arrived;
+  }
+
+  private absorb(bytes: Buffer): void {
+    this.hash.update(bytes);
+    this.hashed += bytes.length;
+  }
+}

@@ -1,0 +1,71 @@
+import { UserError } from '../common/errors';
+import { ChecksumSource } from './digest';
+
+export const REQUEST_VERSION = 1;
+
+/** Everything that one download needs. It may hold secrets, so it reaches the runner on standard input. */
+export interface DownloadRequest {
+  readonly version: number;
+  readonly url: string;
+  readonly fallbackUrls: string[];
+  readonly checksum: ChecksumSource;
+  readonly remoteFileName?: string;
+  readonly keepCompressed: boolean;
+  readonly headers: Record<string, string>;
+  readonly caCertificate?: string;
+  readonly maxConnections: number;
+  readonly retries: number;
+  readonly stallTimeoutSeconds: number;
+  /** Absolute, or relative to the stack folder. */
+  readonly cacheDirectory?: string;
+}
+
+/** What synth leaves in the stack folder for `groundwork fetch`. */
+export interface DownloadJob {
+  readonly version: number;
+  readonly constructPath: string;
+  /** Missing when it holds values that only Terraform knows. */
+  readonly request?: DownloadRequest;
+  /** The request as a Terraform expression. */
+  readonly expression: string;
+}
+
+export const JOB_PREFIX = 'download-';
+
+export function checkVersion(
+  { version }: { version: number },
+  known: number,
+  what: string,
+  remedy: string,
+): void {
+  if (version !== known) {
+    throw new UserError(`${what} has format ${version}, and this release reads format ${known}. ${remedy}`);
+  }
+}
+
+const RANGES = { maxConnections: [1, 64], retries: [0, 100], stallTimeoutSeconds: [1, 86_400] } as const;
+const OWN_HEADERS = /^(?:range|if-range|accept-encoding|content-length|transfer-encoding|connection)$/i;
+
+export function checkNumber(option: keyof typeof RANGES, value: number): void {
+  const [least, most] = RANGES[option];
+  if (!Number.isInteger(value) || value < least || value > most) {
+    throw new UserError(`${option} must be a whole number from ${least} to ${most}, not ${value}.`);
+  }
+}
+
+export function checkHeader(name: string, value: string): void {
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+    // A whole header line may have been given as the name.
+    throw new UserError(`The header name that starts with "${/^[\w-]*/.exec(name)?.[0]}" is not valid.`);
+  }
+  if (OWN_HEADERS.test(name)) throw new UserError(`The download sets the header "${name}" itself.`);
+  if (typeof value !== 'string' || /[^\t -~]/.test(value.trim())) {
+    throw new UserError(`The value of the header "${name}" must be one line of ASCII text.`);
+  }
+}
+
+export function checkCertificate(text: string): void {
+  if (!text.includes('-----BEGIN CERTIFICATE-----')) {
+    throw new UserError('caCertificate must be the text of a PEM certificate, not the path of its file.');
+  }
+}
