@@ -33,7 +33,8 @@ async function collectRules() {
     plugins: [withoutTable],
   });
   const module = {};
-  new Function('module', 'require', outputFiles[0].text)(module, createRequire(import.meta.url));
+  const load = new Function('module', 'require', '__dirname', outputFiles[0].text);
+  load(module, createRequire(import.meta.url), path.join(root, 'lib'));
   const rules = module.exports.definedRules.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   if (rules.length < modules.flatMap(definitions).length)
     throw new Error('Define rules at the top level of a module.');

@@ -29,7 +29,7 @@ export function applyPolicy(
   construct: IConstruct,
   found: RuleFinding,
 ): RuleFinding & { suppressionReason?: string } {
-  const nearestFirst = construct.node.scopes.reverse().flatMap((scope) => policies.get(scope) ?? []);
+  const nearestFirst = policiesOver(construct);
   const override = nearestFirst.map(({ severities }) => severities.get(found.ruleId)).find(Boolean);
   const suppression = nearestFirst
     .flatMap(({ suppressions }) => suppressions)
@@ -39,4 +39,19 @@ export function applyPolicy(
     severity: found.severity === 'unknown' ? 'unknown' : (override ?? found.severity),
     suppressionReason: suppression?.reason,
   };
+}
+
+/** What does not fail a synth at `construct` by the user's choice, for a command that repeats its checks. */
+export function acceptedAt(construct: IConstruct): Array<{ ruleId: string; subject?: string }> {
+  const farthestFirst = policiesOver(construct).reverse();
+  const overrides = new Map(farthestFirst.flatMap(({ severities }) => [...severities]));
+  return [
+    ...[...overrides].flatMap(([ruleId, severity]) => (severity === 'error' ? [] : { ruleId })),
+    ...farthestFirst.flatMap(({ suppressions }) => suppressions),
+  ].map(({ ruleId, subject }: { ruleId: string; subject?: string }) => ({ ruleId, subject }));
+}
+
+/** Nearest first. */
+function policiesOver(construct: IConstruct): Policy[] {
+  return construct.node.scopes.reverse().flatMap((scope) => policies.get(scope) ?? []);
 }

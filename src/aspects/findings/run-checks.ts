@@ -33,17 +33,21 @@ const ANNOTATION_LEVELS: Record<Level, AnnotationMetadataEntryType> = {
 
 export function runChecks(app: App, checks: SynthCheck[]): Reported[] {
   const reported: Reported[] = [];
+  const queue = [...checks];
+  const stacks = app.node
+    .findAll()
+    .filter(TerraformStack.isStack)
+    .map((stack) => new SynthesizedStack(app, stack));
   const run: CheckRun = {
-    stacks: app.node
-      .findAll()
-      .filter(TerraformStack.isStack)
-      .map((stack) => new SynthesizedStack(app, stack)),
+    stacks,
+    allStacks: stacks,
     outdir: path.resolve(app.outdir),
     report: (construct, findings) => {
       for (const found of findings) reported.push(judge(construct, found));
     },
+    afterwards: (check) => queue.push(check),
   };
-  for (const check of checks) check(run);
+  for (const check of queue) check(run);
   return distinct(reported, ({ text, data }) => `${data.constructPath}\n${text}`);
 }
 

@@ -8,6 +8,8 @@ import type { Finding } from './types';
 /** What a check works with. */
 export interface CheckRun {
   readonly stacks: readonly SynthesizedStack[];
+  /** Also those outside an aspect's scope. */
+  readonly allStacks: readonly SynthesizedStack[];
   /** The app's output folder, absolute. */
   readonly outdir: string;
   /**
@@ -15,6 +17,8 @@ export interface CheckRun {
    * narrowest. Equal findings about a file are shown once, however many stacks report them.
    */
   readonly report: (construct: IConstruct, findings: Iterable<RuleFinding>) => void;
+  /** Runs `check` once the others are done, for one that looks at the files they write. */
+  readonly afterwards: (check: () => void) => void;
 }
 
 export type SynthCheck = (run: CheckRun) => void;

@@ -1,1 +1,2 @@
-export {};
+export * from './platforms-aspect';
+export * from './types';

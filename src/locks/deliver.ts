@@ -1,0 +1,50 @@
+/** Puts into a stack's folder the lock entries, and on request the packages, that `init` needs there. */
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { writeFileAtomically } from '../common/write-file';
+import { HclError } from '../hcl/error';
+import { bundlePackages } from './bundle';
+import { Basis, StackResult } from './check';
+import { formatLock, Lock, LOCK_FILE, readLock } from './lock-file';
+import { canonicalConstraints } from './versions';
+
+const HEADER = "# Synth copies these entries from the project's lock file. `groundwork lock` changes them.\n";
+
+export function deliver({ request, basis }: StackResult): void {
+  if (!basis) return;
+  const file = path.join(request.stackFolder, LOCK_FILE);
+  // Until the project has a lock file, one that `init` wrote is all that pins the stack's versions.
+  if (basis.committed.exists) writeFileAtomically(file, formatLock(entriesFor(basis, file), HEADER));
+  else if (isCopy(file)) fs.rmSync(file);
+  bundlePackages(request.stackFolder, request.bundleProviders ? basis.packages : []);
+}
+
+/** The entries of a lock file that `init` wrote in the stack's folder. */
+export function entriesFromInit(stackFolder: string): Lock {
+  const file = path.join(stackFolder, LOCK_FILE);
+  return isCopy(file) ? new Map() : readIfSound(file);
+}
+
+/** A read-only `init` refuses surplus entries, so they are kept only while a module may need them. */
+function entriesFor({ committed, needs }: Basis, file: string): Lock {
+  const entries: Lock = new Map(needs.complete ? [] : [...readIfSound(file), ...committed.lock]);
+  for (const [address, constraints] of needs.providers) {
+    const entry = committed.lock.get(address);
+    // The cdktf CLI runs `init -upgrade` if it finds constraints here that are not the stack's own.
+    if (entry) entries.set(address, { ...entry, constraints: canonicalConstraints(constraints) });
+  }
+  return entries;
+}
+
+function isCopy(file: string): boolean {
+  return fs.existsSync(file) && fs.readFileSync(file, 'utf8').startsWith(HEADER);
+}
+
+function readIfSound(file: string): Lock {
+  try {
+    return readLock(file);
+  } catch (error) {
+    if (error instanceof HclError) return new Map();
+    throw error;
+  }
+}

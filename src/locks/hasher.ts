@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { cacheDirectory } from '../common/cache-directory';
+import { writeFileAtomically } from '../common/write-file';
+import type { HashResult, PackageHashes } from './hash-package';
+import { MirrorPackage } from './mirror';
+import { filesUnder } from './package-files';
+
+const CACHE_VERSION = 1;
+
+/** This module runs from lib/locks, and from the CLI's bundle in lib. */
+const HASH_PROCESS = path.join(__dirname.replace(/[\\/]locks$/, ''), '../lib/locks/hash-process.js');
+
+/** Hashes packages, and remembers the results in the user's cache for as long as their files are untouched. */
+export class Hasher {
+  private readonly known = new Map<string, HashResult>();
+
+  hashesOf(found: MirrorPackage): HashResult {
+    this.prepare([found]);
+    return this.known.get(found.path)!;
+  }
+
+  /** Hashing several packages in one go is faster than asking for each. */
+  prepare(packages: readonly MirrorPackage[]): void {
+    const missing: Array<{ found: MirrorPackage; stamp?: string }> = [];
+    for (const found of new Map(packages.map((each) => [each.path, each])).values()) {
+      if (this.known.has(found.path)) continue;
+      const stamp = stampOf(found);
+      const cached = stamp && readCached(found, stamp);
+      if (cached) this.known.set(found.path, cached);
+      else missing.push({ found, stamp });
+    }
+    if (missing.length === 0) return;
+
+    const results = hashInChild(missing.map(({ found }) => found));
+    missing.forEach(({ found, stamp }, index) => {
+      const result = results[index]!;
+      this.known.set(found.path, result);
+      if (stamp && 'h1' in result) writeCached(found, stamp, result);
+    });
+  }
+}
+
+function hashInChild(packages: MirrorPackage[]): HashResult[] {
+  const { execFileSync } = require('node:child_process') as typeof import('node:child_process');
+  // The app's NODE_OPTIONS may load a compiler or open a debugger's port.
+  const env = { ...process.env, NODE_OPTIONS: '' };
+  const input = JSON.stringify(packages);
+  return JSON.parse(execFileSync(process.execPath, [HASH_PROCESS], { input, env, encoding: 'utf8' }));
+}
+
+/**
+ * Changes whenever the package does. There is none for a package that cannot be read, or that changed so
+ * recently that the file system's clock might not show the next change.
+ */
+function stampOf(found: MirrorPackage): string | undefined {
+  try {
+    const names = found.packed ? [''] : filesUnder(found.path);
+    const files = names.map((name) => ({ name, stats: fs.statSync(path.join(found.path, name)) }));
+    const isSettled = ({ ctimeMs }: fs.Stats) => Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
+    if (!files.every(({ stats }) => isSettled(stats))) return undefined;
+    return files
+      .map(({ name, stats }) => [name, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs])
+      .join('\n');
+  } catch {
+    return undefined;
+  }
+}
+
+function cacheFile(found: MirrorPackage): string {
+  return path.join(
+    cacheDirectory('provider-hashes'),
+    `${createHash('sha256').update(found.path).digest('hex')}.json`,
+  );
+}
+
+function readCached(found: MirrorPackage, stamp: string): PackageHashes | undefined {
+  try {
+    const cached = JSON.parse(fs.readFileSync(cacheFile(found), 'utf8'));
+    return cached.version === CACHE_VERSION && cached.stamp === stamp ? cached.hashes : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeCached(found: MirrorPackage, stamp: string, hashes: PackageHashes): void {
+  try {
+    writeFileAtomically(cacheFile(found), JSON.stringify({ version: CACHE_VERSION, stamp, hashes }));
+  } catch {
+    // A read-only home costs time, and must not fail a synth.
+  }
+}
