@@ -34,7 +34,8 @@ export function stringValue(text: string): Value {
 export function numberValue(source: DecimalBase.Value): Value {
   const data = new Decimal(source);
   const magnitude = Math.abs(data.e || 0);
-  if (magnitude > MAX_EXPONENT)
+  // An exponent this long has already turned the number into zero or infinity.
+  if (magnitude > MAX_EXPONENT || (typeof source === 'string' && /e[+-]?0*[1-9]\d{9}/i.test(source)))
     throw new NotEvaluable(`a number's exponent is beyond the limit of ${MAX_EXPONENT}`);
   return { type: NUMBER, data: data.toSignificantDigits(), size: 1 + (magnitude >> 4), depth: 0 };
 }

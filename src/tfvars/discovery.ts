@@ -80,12 +80,12 @@ function isAutoName(name: string): boolean {
 /** `prod.tfvars` is meant for `--var-file`, and `terraform.tfvars.example` or `.bak` for nothing. */
 function intendedName(name: string): string | undefined {
   if (/[~#]$|\.(bak|swp|[jt]s|py|go)$/.test(name)) return undefined;
-  const parts = /^(.*?)(\.json?|\.jsn)?(?:\.txt|\.hcl|\.tf)?$/i.exec(
+  const parts = /^(.*?)(\.json?|\.jsn)?(?:\.txt|\.hcl)?$/i.exec(
     name.trim().replace(/\.(tfvars)\.(auto)\b/i, '.$2.$1'),
   );
   const [, stem = '', json] = parts ?? [];
   const [, start = '', ending = ''] = /^(.*?)[._-]((?:tf[._-])?[a-z]+)$/i.exec(stem) ?? [];
-  if (!closestMatch(ending, ['tfvars']) && ending !== 'vars') return undefined;
+  if (!closestMatch(ending, ['tfvars']) && !stem.endsWith('.vars')) return undefined;
   const suffix = json ? '.tfvars.json' : '.tfvars';
   if (start.length <= 10 && closestMatch(start, ['terraform'])) return `terraform${suffix}`;
   const auto = /^(?:(.*)[._-])?(auto|atuo|auot|aut)$/i.exec(start);
