@@ -6,7 +6,7 @@
   const need = (what, remedy) => reader.expected(offset(), what, remedy);
 }
 
-Start = _ @Value _ (!. / '' { need('the end of the file'); })
+Start "JSON" = _ @Value _ (!. / '' { need('the end of the file'); })
 
 Value
   = String

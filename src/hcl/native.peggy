@@ -26,12 +26,13 @@
   const heredocMarkers = [];
 
   const span = () => ({ start: offset(), end: range().end, line: reader.lineAt(offset()) });
-  const node = (kind, fields) => Object.assign(span(), { kind }, fields);
+  const node = (kind, fields) => ({ kind, start: offset(), end: range().end, line: reader.lineAt(offset()), ...fields });
   const fail = (problem, remedy) => reader.fail(offset(), problem, remedy);
   const need = (what, remedy) => reader.expected(offset(), what, remedy);
 }
 
-Start
+// The name stops the generated parser from collecting expectations, which no message uses.
+Start "HCL"
   = &{ return options.start === 'expression'; } _ @Expression _ (End / '' { need('the end of the value'); })
   / &{ return options.start === 'template'; } @BareTemplate
   / '\uFEFF'? @Body (End / NoName)
@@ -51,7 +52,7 @@ MemberEnd = Space (&Newline / End / '' {
   need('the end of the line', 'Put each setting on a line of its own, with no comma or semicolon, and text in double quotes.');
 })
 
-Attribute = name:Name Space Equals Space value:Expression { return { ...span(), name, value }; }
+Attribute = name:Name Space Equals Space value:Expression { return { name, value, ...span() }; }
 
 Block = type:Name Space labels:(@Label Space)* BlockOpen Enter body:BlockBody Leave {
   return { ...span(), type, labels, ...body };

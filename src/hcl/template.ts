@@ -19,7 +19,7 @@ export function buildTemplate(reader: Reader, span: Span, pieces: Piece[], inden
   stripAroundMarkers(pieces);
   if (indented) removeIndentation(pieces);
   if (pieces.every(isText))
-    return { ...span, kind: 'literal', value: pieces.map(({ text }) => text).join('') };
+    return { kind: 'literal', value: pieces.map(({ text }) => text).join(''), ...span };
   return nestDirectives(reader, span, pieces);
 }
 

@@ -38,8 +38,10 @@ test('the nearest aspect chooses the files, and later files win', () => {
   expect(delivered(project, 'prod')).toBe('size = 9\nzone = "a"\n');
 });
 
-test('a scope inside a stack, and a second aspect on one scope, are refused', () => {
+test('a token as a file, a scope inside a stack and a second aspect on one scope are refused', () => {
   new Project().synth((stack) => {
+    const [stage] = declareAll(stack, { stage: { default: 'dev' } });
+    expect(() => new TfvarsAspect(stack, { files: [`${stage}.tfvars`] })).toThrow('cannot be tokens');
     expect(() => new TfvarsAspect(new Construct(stack, 'part'))).toThrow('the App or a stack, not main/part');
     new TfvarsAspect(stack);
     expect(() => new TfvarsAspect(stack)).toThrow('already a TfvarsAspect on main');

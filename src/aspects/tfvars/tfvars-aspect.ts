@@ -1,4 +1,4 @@
-import { App, TerraformStack, TerraformVariable } from 'cdktf';
+import { App, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import { IConstruct } from 'constructs';
 import { CheckingAspect } from '../findings/checking-aspect';
 import { addSynthCheck, CheckRun } from '../findings/synth-checks';
@@ -38,6 +38,9 @@ export class TfvarsAspect extends CheckingAspect {
   private readonly variables: AppVariables;
 
   constructor(scope: IConstruct, options: TfvarsAspectOptions = {}) {
+    if (options.files?.some((file) => Token.isUnresolved(file))) {
+      throw new Error('TfvarsAspect reads `files` at synth, so they cannot be tokens.');
+    }
     // This comes first, so that its check runs before that of any TfvarsAspect.
     const variables = variablesOf(App.of(scope));
     const required = options.requireValues ? { 'tfvars-missing': Severity.ERROR } : undefined;
