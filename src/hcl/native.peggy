@@ -70,7 +70,7 @@ Label = Name / label:Quoted {
 
 NoName
   = '"' { fail('A name cannot be quoted here.', 'Write name = value, without quotes around the name.'); }
-  / '{' { fail('A brace stands where a name belongs.', 'If the file holds JSON, its name must end in .json.'); }
+  / '{' { fail('A brace stands where a name belongs.', 'If the file holds JSON, its name must end in .json, in lower case.'); }
   / '' { need('a name', 'Write name = value, or start a comment with #.'); }
 
 // Expressions

@@ -1,4 +1,5 @@
-import { Reader } from './reader';
+import { HclError } from './error';
+import { LONE_CARRIAGE_RETURN, Reader } from './reader';
 import { Body, Expression } from './syntax';
 import { buildTemplate } from './template';
 
@@ -8,6 +9,8 @@ interface Grammar {
 
 /** Parses a file in HCL's native syntax: `.tf`, `.tfvars` or a lock file. Throws an `HclError`. */
 export function parseHcl(text: string): Body {
+  // With carriage returns alone for line breaks, the first comment would swallow the rest of the file.
+  if (!text.includes('\n') && text.trimEnd().includes('\r')) throw new HclError(...LONE_CARRIAGE_RETURN);
   return parseNative(text, 'body');
 }
 

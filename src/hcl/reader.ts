@@ -12,15 +12,20 @@ const NOT_UTF8: Fault = [
   'This line holds bytes that are not UTF-8, perhaps Latin-1 or Windows-1252.',
   'Save the file as UTF-8.',
 ];
+export const LONE_CARRIAGE_RETURN: Fault = [
+  'A line ends with a lone carriage return.',
+  'Save the file with LF or CRLF line endings.',
+];
 const BACKSLASH_REMEDY = 'Write each backslash twice, as in "C:\\\\Users\\\\me", or use forward slashes.';
 
 /** What the text starts with where the parser stopped, and why that is wrong whatever was expected. */
 const STRAY_TEXT: Array<[RegExp, Fault]> = [
   [/^[“”„‟‘’«»]/, CURLY_QUOTES],
   [/^\p{Surrogate}/u, NOT_UTF8],
+  [/^```/, ['The file holds a Markdown code fence.', 'Remove the lines of backticks.']],
   [/^['`]/, ['Single quotes and backticks do not make a string.', 'Use double quotes.']],
   [/^(<{7}|={7}|>{7})/, ['The file holds a merge conflict marker.', 'Resolve the conflict.']],
-  [/^\r(?!\n)/, ['A line ends with a lone carriage return.', 'Save the file with LF or CRLF line endings.']],
+  [/^\r(?!\n)/, LONE_CARRIAGE_RETURN],
   [/^\ufeff/, ['Terraform accepts no byte order mark (BOM) here.', 'Save the file as UTF-8 without a BOM.']],
   [
     /^(?![ \t\r\n])[\p{Z}\p{Cc}\p{Cf}]/u,
