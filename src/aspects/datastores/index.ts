@@ -1,1 +1,2 @@
-export {};
+export * from './datastore-aspect';
+export * from './inventory';

@@ -1,1 +1,4 @@
-export {};
+export * from './datastore-file-props';
+export * from './proxmox-image';
+export * from './snippet-content';
+export * from './snippet-file';

@@ -1,0 +1,122 @@
+import { Token } from 'cdktf';
+import { Construct } from 'constructs';
+import { errorMessage } from '../../common/errors';
+import { withoutCredentials } from '../../download/credentials';
+import { ChecksumSource } from '../../download/digest';
+import { fileNameOfUrl } from '../../download/file-name';
+import { parseHttpUrl } from '../../download/url';
+import { sha256 } from '../../proxmox/file-names';
+import { placeImage, Placement } from '../../proxmox/image-placement';
+import { PlainBlock, PlainLocal } from '../../wiring/blocks';
+import { literalAroundTokens } from '../../wiring/escape';
+import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
+import { Checksum } from '../download/checksum';
+import { DownloadedImage } from '../download/downloaded-image';
+import { asText, requestOf } from '../download/image-request';
+import { runnerCall } from '../download/stack-images';
+import { chooseFileName, misuse, placeOnNodes } from './place-on-nodes';
+import type { ProxmoxImageProps } from './proxmox-image';
+import { TOKEN } from './snippet-sources';
+
+const DEFAULT_TIMEOUT_SECONDS = 1800;
+
+/** Builds what is inside a `ProxmoxImage`. */
+export function transferImage(scope: Construct, props: ProxmoxImageProps) {
+  const { url, checksum, image } = props;
+  if (image && !url && !checksum) return upload(scope, props, image);
+  if (url && checksum?._source && !image) return download(scope, props, url, checksum._source);
+  throw misuse(scope, 'Give either url and checksum, which may be Checksum.none(), or image.');
+}
+
+function download(scope: Construct, props: ProxmoxImageProps, url: string, checksum: ChecksumSource) {
+  const parsed = Token.isUnresolved(url) ? undefined : parseHttpUrl(url, `The url of ${scope.node.path}`);
+  // The end of a URL may be known although its start is not.
+  const remoteName =
+    props.remoteFileName ??
+    (parsed
+      ? fileNameOfUrl(parsed)
+      : url
+          .replace(/[?#].*/s, '')
+          .split('/')
+          .at(-1)!);
+  const placement = placementOf(scope, remoteName, props);
+  const identity = withoutCredentials(url);
+  const version = `${identity} ${checksum.kind === 'pinned' ? checksum.hex : ''}`;
+  const contentHash = Token.isUnresolved(version) ? undefined : sha256(version);
+  const fileName = chooseFileName(scope, props, { ...placement, contentHash });
+
+  const hasCredentials = identity !== url.replaceAll('?', '&');
+  const urlText = literalAroundTokens(url);
+  const guardedUrl = hasCredentials
+    ? `\${sensitive(${new PlainLocal(scope, 'url', () => urlText).address})}`
+    : urlText;
+  const verification = verify(scope, checksum, remoteName);
+  const placed = placeOnNodes(scope, props, {
+    resourceType: 'proxmox_download_file',
+    content: placement.content,
+    body: () => ({
+      url: guardedUrl,
+      file_name: literalAroundTokens(fileName),
+      decompression_algorithm: placement.decompression,
+      // The provider would compare the stored size with the URL's, and replace an unpacked image on every plan.
+      overwrite: false,
+      overwrite_unmanaged: props.overwrite ?? false,
+      upload_timeout: props.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+      ...verification,
+    }),
+  });
+  return { ...placed, fileName, placement };
+}
+
+function verify(scope: Construct, source: ChecksumSource, remoteName: string) {
+  if (source.kind === 'none') return {};
+  if (source.kind === 'pinned') return { checksum: source.hex, checksum_algorithm: source.algorithm };
+
+  requireProvider(scope, LOCAL_PROVIDER);
+  const remoteFileName = source.fileName ?? remoteName;
+  const request = requestOf(scope, {
+    url: source.url,
+    checksum: Checksum.none(),
+    remoteFileName,
+    retries: 2,
+  });
+  const { address } = new PlainLocal(scope, 'sums-request', () => asText(request));
+  const sums = new PlainBlock(scope, 'sums', 'data', 'local_command', () => ({
+    ...runnerCall(scope, 'proxmox-checksum'),
+    stdin: `\${sensitive(jsonencode(${address}))}`,
+  }));
+  return {
+    checksum: `\${jsondecode(${sums.address}.stdout).hex}`,
+    checksum_algorithm: `\${jsondecode(${sums.address}.stdout).algorithm}`,
+    // The sums verify a download. A publisher's new release under the same URL does not start one.
+    lifecycle: { ignore_changes: ['checksum', 'checksum_algorithm'] },
+  };
+}
+
+function upload(scope: Construct, props: ProxmoxImageProps, image: DownloadedImage) {
+  if (props.remoteFileName) throw misuse(scope, 'Set remoteFileName on the DownloadedImage instead.');
+  const placement = placementOf(scope, image.fileName, props);
+  if (placement.decompression) {
+    throw misuse(scope, 'Proxmox cannot unpack an upload. Remove keepCompressed from the DownloadedImage.');
+  }
+  const fileName = chooseFileName(scope, props, placement);
+  const placed = placeOnNodes(scope, props, {
+    resourceType: 'proxmox_virtual_environment_file',
+    content: placement.content,
+    sourceBlock: 'source_file',
+    body: () => ({
+      source_file: { path: image.localPath, file_name: literalAroundTokens(fileName) },
+      overwrite: props.overwrite ?? false,
+      timeout_upload: props.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+    }),
+  });
+  return { ...placed, fileName, placement };
+}
+
+function placementOf(scope: Construct, name: string, { useImport = true }: ProxmoxImageProps): Placement {
+  try {
+    return placeImage(name.replace(TOKEN, ''), useImport);
+  } catch (error) {
+    throw misuse(scope, errorMessage(error));
+  }
+}

@@ -1,0 +1,109 @@
+import { Datastore, datastoreFrom } from '../inventory/datastore';
+import { storageTypeCreatedBy } from '../storage-types';
+import { Configuration, isKnown } from './configuration';
+import { PlacedFile } from './placed-files';
+import { Body, isBody, Resource } from './resource';
+
+export type Inventory = readonly Datastore[];
+
+export interface Inventories {
+  readonly main?: Inventory;
+  readonly byAlias: ReadonlyMap<string, Inventory>;
+}
+
+/** One configuration of a Proxmox provider in one stack. */
+export interface Provider {
+  /** Such as `proxmox` or `proxmox.lab`. */
+  readonly address: string;
+  readonly body: Body;
+  /** Empty if it comes from the environment. */
+  readonly endpoint: string;
+  readonly cluster: Cluster;
+}
+
+/** What is known about the providers that share an inventory. */
+export class Cluster {
+  readonly datastores: Map<string, Datastore & { creator?: Resource }>;
+  readonly filesByVolume = new Map<string, Array<PlacedFile & { provider: Provider }>>();
+  /** The app creates a datastore whose id is not known yet, so any id may turn out to exist. */
+  hasUnnamedDatastore = false;
+
+  constructor(readonly inventory?: Inventory) {
+    this.datastores = new Map(inventory?.map((datastore) => [datastore.id, datastore]));
+  }
+
+  addDatastoreOf(creator: Resource): void {
+    const { stack, body } = creator;
+    const type = storageTypeCreatedBy(creator.type);
+    if (!type) return;
+    const id = stack.text(body.id);
+    const [content, nodes, shared] = [
+      stack.list(body.content),
+      stack.list(body.nodes),
+      stack.text(body.shared),
+    ];
+    const datastore = datastoreFrom({
+      id,
+      type,
+      content: content.length > 0 ? content : this.datastores.get(id)?.content,
+      nodes: nodes.every(isKnown) ? nodes : undefined,
+      disabled: stack.text(body.disable) === 'true',
+      shared: shared === 'true',
+    });
+    this.datastores.set(id, {
+      ...datastore,
+      content: content.every(isKnown) ? datastore.content : undefined,
+      shared: isKnown(shared) ? datastore.shared : undefined,
+      creator,
+    });
+    this.hasUnnamedDatastore ||= !isKnown(id);
+  }
+
+  addFile(file: PlacedFile, provider: Provider): void {
+    if (!this.filesByVolume.has(file.volume)) this.filesByVolume.set(file.volume, []);
+    this.filesByVolume.get(file.volume)!.push({ ...file, provider });
+  }
+}
+
+/** Tells which provider, and so which cluster, a resource belongs to. */
+export class Clusters {
+  private readonly clusters = new Map<Inventory | string, Cluster>();
+  private readonly providers = new Map<string, Provider>();
+
+  constructor(private readonly inventories: Inventories) {}
+
+  get all(): Cluster[] {
+    return [...this.clusters.values()];
+  }
+
+  providerOf({ stack, body }: Resource): Provider {
+    const address = typeof body.provider === 'string' ? body.provider : 'proxmox';
+    const key = `${stack.name} ${address}`;
+    if (!this.providers.has(key)) this.providers.set(key, this.findProvider(stack, address));
+    return this.providers.get(key)!;
+  }
+
+  private findProvider(stack: Configuration, address: string): Provider {
+    const [name = '', alias] = address.split('.');
+    const { main, byAlias } = this.inventories;
+    const siblings = stack.blocks((stack.config.provider ?? {}) as Body, name).filter(isBody);
+    const body = siblings.find((sibling) => sibling.alias === alias) ?? {};
+    const endpoint = endpointOf(stack, body);
+
+    // An alias is often the same cluster with other credentials. With another endpoint it may not be.
+    const unaliased = siblings.filter((sibling) => sibling.alias === undefined);
+    const mainProviders =
+      unaliased.length > 0 ? unaliased : siblings.filter((each) => !byAlias.has(String(each.alias)));
+    const isMain = !alias || mainProviders.every((sibling) => endpointOf(stack, sibling) === endpoint);
+    const inventory = byAlias.get(alias ?? '') ?? (isMain ? main : undefined);
+
+    const key = inventory ?? endpoint;
+    if (!this.clusters.has(key)) this.clusters.set(key, new Cluster(inventory));
+    return { address, body, endpoint, cluster: this.clusters.get(key)! };
+  }
+}
+
+function endpointOf(stack: Configuration, provider: Body): string {
+  const url = stack.text(provider.endpoint ?? provider.pm_api_url);
+  return url.toLowerCase().replace(/(\/api2\/json)?\/?$/, '');
+}

@@ -1,0 +1,34 @@
+import { RuleFinding } from '../../common/finding';
+import type { Configuration } from './configuration';
+
+/** A block in Terraform's JSON syntax. */
+export type Body = Readonly<Record<string, unknown>>;
+
+export interface Resource {
+  readonly stack: Configuration;
+  readonly type: string;
+  readonly name: string;
+  readonly body: Body;
+}
+
+export type Report = (resource: Resource, found: RuleFinding) => void;
+
+export function isBody(value: unknown): value is Body {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** bpg gave most types a shorter name. Its `proxmox_vm` is not the short name of `…_vm`, but of `…_vm2`. */
+export function kindOf(type: string): string {
+  if (type === 'proxmox_vm') return 'vm2';
+  return /^proxmox_(?:virtual_environment_)?(.*)/.exec(type)?.[1] ?? '';
+}
+
+/** The construct's path, which cdktf leaves in each block, or else the address. */
+export function describe({ stack, type, name, body }: Resource): string {
+  const path = (body['//'] as { metadata?: { path?: string } } | undefined)?.metadata?.path;
+  return path ?? `${stack.name}/${type}.${name}`;
+}
+
+export function listOf(names: readonly string[]): string {
+  return names.map((name) => `"${name}"`).join(', ');
+}

@@ -1,0 +1,151 @@
+import { Document, isMap, isScalar, visit } from 'yaml';
+import { cannotKnow, defineRule, finding, RuleFinding } from '../../common/finding';
+import { lineAt } from '../line-at';
+import { isCloudInitYaml, isGzip, mimeTypeOf } from './formats';
+import { checkHeader } from './header-rules';
+import { MAX_SNIPPET_BYTES } from './limits';
+import { parseYaml } from './parse-yaml';
+import { hasPlaceholder, splitAtPlaceholders } from './placeholders';
+import { needsHeader, Role, Source } from './source';
+import { splitAtValues } from './yaml-values';
+
+const MAX_REPEATED_KEYS = 20;
+
+const TOO_LARGE = defineRule({
+  id: 'snippet-too-large',
+  severity: 'error',
+  summary: 'A cloud-init snippet exceeds 1 MiB, so Proxmox would refuse to start the VM.',
+});
+const YAML_SYNTAX = defineRule({
+  id: 'snippet-yaml-syntax',
+  severity: 'error',
+  summary: 'A cloud-config, or network or meta data, is not one valid YAML mapping.',
+});
+const DUPLICATE_KEY = defineRule({
+  id: 'snippet-duplicate-key',
+  severity: 'warning',
+  summary: 'A YAML mapping has a key twice. cloud-init silently keeps the last.',
+});
+const ENCODED_TOKEN = defineRule({
+  id: 'snippet-encoded-token',
+  severity: 'error',
+  summary:
+    'A token in YAML text is indented or encoded by hand. Tokens are quoted for you, so it would be garbled.',
+});
+
+export function checkSize(bytes: number, role: Role): RuleFinding[] {
+  if (role === 'hook-script' || bytes <= MAX_SNIPPET_BYTES) return [];
+  return [
+    finding(TOO_LARGE, {
+      message: `The snippet has ${bytes} bytes, and Proxmox allows ${MAX_SNIPPET_BYTES} (1 MiB).`,
+      remedy: 'Move large files out of cloud-init, for example into a SyncedDirectory.',
+    }),
+  ];
+}
+
+/** `expressionOf` gives the Terraform text of one of the source's values. */
+export function checkContent(
+  source: Source,
+  role: Role,
+  expressionOf: (value: unknown) => unknown,
+): RuleFinding[] {
+  const unrecognised = checkHeader(source, role);
+  if (unrecognised) return [unrecognised];
+  if (source.origin === 'object' || role === 'hook-script' || isGzip(source.bytes)) return [];
+  const text = source.bytes.toString();
+  const type = needsHeader(role) ? mimeTypeOf(text) : 'text/cloud-config';
+  if (type === 'text/jinja2' && source.values.length > 0 && /^#cloud-config/m.test(text)) {
+    return [
+      cannotKnow(YAML_SYNTAX, {
+        message:
+          'A jinja template is YAML only once the guest has rendered it, so its tokens go in unquoted.',
+        remedy:
+          'Wrap each in Fn.jsonencode, or move them to a part of their own with SnippetContent.multipart.',
+      }),
+    ];
+  }
+  if (!isCloudInitYaml(type)) return [];
+  if (source.bytes.length > MAX_SNIPPET_BYTES) return [];
+  return [
+    ...checkYaml(text, source, type === 'text/cloud-config'),
+    ...checkTokens(text, source, expressionOf),
+  ];
+}
+
+function checkYaml(yaml: string, { file, values }: Source, mustBeMapping: boolean): RuleFinding[] {
+  const { text, documents, error } = parseYaml(yaml);
+  const at = (line: number, what: string) => ({
+    message: `YAML line ${line}: ${what}.`,
+    location: file ? { file, line } : undefined,
+  });
+  const invalid = (line: number, what: string, report = finding) => {
+    const hint = values.length > 0 ? ' A token can stand only for a value, a key or a part of one.' : '';
+    return [
+      report(YAML_SYNTAX, {
+        ...at(line, what),
+        remedy: `Correct it, or cloud-init applies none of the snippet.${hint}`,
+      }),
+    ];
+  };
+
+  // Tokens can be quoted only in a text that parses.
+  if (error)
+    return invalid(error.line, error.message, error.isCertain || values.length > 0 ? finding : cannotKnow);
+  const [document, another] = documents;
+  if (!document) return [];
+  if (another) return invalid(lineAt(text, another.range[0]), 'cloud-init reads only one document');
+  const { contents } = document;
+  const isEmptyOrUnknown =
+    !contents || (isScalar(contents) && (!contents.source || hasPlaceholder(contents.source)));
+  if (mustBeMapping && !isMap(contents) && !isEmptyOrUnknown) {
+    return invalid(lineAt(text, contents.range[0]), 'Expected a mapping of "key: value" lines');
+  }
+  return repeatedKeys(document)
+    .slice(0, MAX_REPEATED_KEYS)
+    .map(({ key, offset }) =>
+      finding(DUPLICATE_KEY, {
+        ...at(lineAt(text, offset), `"${key}" is set again, and only the last counts`),
+        remedy: 'Merge the two.',
+      }),
+    );
+}
+
+function repeatedKeys(document: Document): Array<{ key: string; offset: number }> {
+  const repeated: Array<{ key: string; offset: number }> = [];
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const { key } of items) {
+        if (!isScalar(key) || !key.source || key.source === '<<') continue;
+        if (seen.has(key.source)) repeated.push({ key: key.source, offset: key.range?.[0] ?? 0 });
+        seen.add(key.source);
+      }
+    },
+  });
+  return repeated;
+}
+
+function checkTokens(
+  text: string,
+  { values }: Source,
+  expressionOf: (value: unknown) => unknown,
+): RuleFinding[] {
+  const scalars = (values.length > 0 && splitAtValues(text)) || [];
+  return scalars
+    .filter((piece) => typeof piece !== 'string')
+    .flatMap((scalar) =>
+      splitAtPlaceholders(scalar.text)
+        .filter((piece) => typeof piece === 'number')
+        .flatMap(
+          (index) =>
+            /^\$\{(indent|jsonencode|yamlencode)\(/.exec(String(expressionOf(values[index])))?.[1] ?? [],
+        )
+        .filter((name) => name === 'indent' || scalar.keepsType),
+    )
+    .map((name) =>
+      finding(ENCODED_TOKEN, {
+        message: `A token in the YAML is wrapped in Fn.${name}, and would be encoded a second time.`,
+        remedy: `Give the value itself.${name === 'indent' ? '' : ' If you want the encoded text as a string, put it in quotes.'}`,
+      }),
+    );
+}

@@ -1,0 +1,76 @@
+import { Document, parseAllDocuments, visit, YAMLError } from 'yaml';
+import { lineAt } from '../line-at';
+
+export interface ParsedYaml {
+  /** What the documents' offsets refer to. It has the same lines and the same meaning as the input. */
+  readonly text: string;
+  readonly documents: Document.Parsed[];
+  /** `isCertain` is off if cloud-init may still accept it. */
+  readonly error?: { readonly line: number; readonly message: string; readonly isCertain: boolean };
+}
+
+/** The specification's errors that cloud-init's parser, PyYAML, does not raise. */
+const UNDER_INDENTED = /^Missing closing .quote|sufficiently indented/;
+const HARMLESS = /^Comments must be separated/;
+
+const EXTRA_INDENT = ' '.repeat(40);
+const MAX_REPARSED_CHARACTERS = 1_000_000;
+
+/**
+ * Parses as cloud-init does, with scalars left as strings. There, quotes and brackets may continue at any
+ * indentation, so such lines are indented one at a time until the stricter parser here takes them too.
+ */
+export function parseYaml(input: string): ParsedYaml {
+  let text = input;
+  let opening: { line: number; message: string } | undefined;
+  let lastIndented = -1;
+  for (let parsed = 0; ; parsed += text.length) {
+    const options = { version: '1.1', schema: 'failsafe', uniqueKeys: false, prettyErrors: false } as const;
+    const documents = parseAllDocuments(text, options);
+    const error = documents.flatMap(({ errors }) => errors).find(({ message }) => !HARMLESS.test(message));
+    if (!error) return { text, documents, error: findUnreadable(text, documents) };
+
+    // The parser quotes the text after a colon, and that may be secret.
+    const message = error.message.replace(/(: |\n).*/s, '');
+    const offset =
+      error.code === 'MISSING_CHAR' ? text.slice(0, error.pos[0]).trimEnd().length : error.pos[0];
+    const found = { line: lineAt(text, offset), message };
+    // What was never closed goes wrong far from where it was opened.
+    if (!opening || found.line > lastIndented + (error.code === 'BAD_INDENT' ? 1 : 0)) opening = found;
+    const start = underIndentedLine(text, error);
+    const isCertain = start === undefined || lineAt(text, start) === lastIndented;
+    if (isCertain || parsed > MAX_REPARSED_CHARACTERS)
+      return { text, documents, error: { ...opening, isCertain } };
+    lastIndented = lineAt(text, start);
+    text = text.slice(0, start) + EXTRA_INDENT + text.slice(start);
+  }
+}
+
+/** The offset of the first text after the place where the parser gave up. */
+function underIndentedLine(text: string, { message, pos: [offset] }: YAMLError): number | undefined {
+  const distance = UNDER_INDENTED.test(message) ? text.slice(offset).search(/\S/) : -1;
+  return distance < 0 ? undefined : offset + distance;
+}
+
+/** What is well-formed here and still refused there. */
+function findUnreadable(text: string, documents: Document.Parsed[]): ParsedYaml['error'] {
+  let error: ParsedYaml['error'];
+  const refuse = (offset: number, message: string) =>
+    (error ??= { line: lineAt(text, offset), message, isCertain: true });
+  const control = text.search(/[^\P{Cc}\t\n\r\x85]/u);
+  if (control >= 0) refuse(control, 'YAML allows no control characters');
+  for (const document of documents) {
+    const anchors = new Set<string | undefined>();
+    visit(document, {
+      Alias(_, { source, range }) {
+        if (!anchors.has(source))
+          refuse(range![0], 'Text that starts with "*" needs quotes, unless it names an anchor');
+      },
+      Value(_, { anchor, tag, range }) {
+        anchors.add(anchor);
+        if (/^!./.test(tag ?? '')) refuse(range![0], 'Text that starts with "!" needs quotes');
+      },
+    });
+  }
+  return error;
+}

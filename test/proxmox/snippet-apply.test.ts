@@ -1,0 +1,118 @@
+import { createHash } from 'node:crypto';
+import { Fn, TerraformOutput, TerraformVariable } from 'cdktf';
+import { SnippetContent } from 'cdktf-groundwork';
+import { BUILD_TIMEOUT } from '../support/go-provider';
+import { Resource, vm } from './support/bindings';
+import { PREPARED } from './support/cluster';
+import { testProviderMirror, withTestProvider } from './support/site';
+import { snippet, snippetSafetyScenarios, snippetScenarios } from './support/snippet-scenarios';
+
+beforeAll(testProviderMirror, BUILD_TIMEOUT);
+
+describe('Terraform', () => snippetScenarios(withTestProvider, {}));
+describe('OpenTofu, from HCL', () => snippetScenarios(withTestProvider, { engine: 'tofu', hcl: true }));
+snippetSafetyScenarios(withTestProvider);
+
+test('one snippet goes to several nodes, before the VMs that use it', async () => {
+  const site = await withTestProvider();
+  await site.deploy((stack) => {
+    const { fileId } = snippet(
+      stack,
+      { a: 1 },
+      { fileName: 'web.yaml', additionalNodeNames: ['pve2', 'pve3'] },
+    );
+    vm(stack, { node_name: 'pve3', initialization: { vendor_data_file_id: fileId } });
+  });
+  for (const node of ['pve', 'pve2', 'pve3'])
+    expect(site.cluster.list('local:snippets', node)).toEqual(['web.yaml']);
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
+test('the plan explains each datastore that will not do', async () => {
+  const site = await withTestProvider();
+  site.cluster.storage = [
+    ...PREPARED,
+    { storage: 'off', type: 'dir', content: 'snippets', disable: 1 },
+    { storage: 'nas', type: 'nfs', content: 'snippets', shared: 1 },
+  ];
+  site.synth((stack) => {
+    const typo = new TerraformVariable(stack, 'typo', { default: 'locl' });
+    snippet(stack, {}, { id: 'missing', datastoreId: typo.stringValue });
+    for (const datastoreId of ['off', 'local-lvm']) snippet(stack, {}, { id: datastoreId, datastoreId });
+    snippet(stack, {}, { id: 'copies', datastoreId: 'nas', additionalNodeNames: ['pve2'] });
+  });
+  const output = await site.failure('plan');
+  expect(output).toContain('"locl" on node "pve" is missing, disabled');
+  expect(output).toContain('"off" on node "pve" is missing, disabled');
+  expect(output).toContain(
+    'Storage of type lvmthin is not known to hold snippets. Datastores there that take snippets: local, nas.',
+  );
+  expect(output).toContain('"nas" on node "pve2" is shared');
+  expect(output).not.toContain('pvesm set');
+});
+
+test('a datastore that the stack creates is checked once it exists', async () => {
+  const site = await withTestProvider();
+  await site.deploy((stack) => {
+    snippet(stack, {}, { id: 'by-name', datastoreId: 'extra' });
+    const store = new Resource(stack, 'store', 'storage_directory', {
+      id: 'extra',
+      path: '/x',
+      content: ['snippets'],
+    });
+    snippet(stack, {}, { id: 'by-reference', datastoreId: store.id });
+  });
+  expect(site.cluster.list('extra:snippets')).toHaveLength(2);
+});
+
+test('a token that is unknown until apply keeps the VM, and contentHash is that of the upload', async () => {
+  const site = await withTestProvider();
+  const define = (stack) => {
+    const data = snippet(stack, { final_message: Fn.uuid() }, { fileName: 'web.yaml' });
+    vm(stack, { initialization: { user_data_file_id: data.fileId } });
+    new TerraformOutput(stack, 'hash', { value: data.contentHash });
+  };
+  await site.deploy(define);
+  const first = site.cluster.read('local:snippets/web.yaml');
+  const { output } = await site.project.apply();
+  const second = site.cluster.read('local:snippets/web.yaml');
+  expect(second).not.toEqual(first);
+  expect(output).toContain(`hash = "${createHash('sha256').update(second).digest('hex')}"`);
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
+test('a file that travels in the stack folder is uploaded again after an edit', async () => {
+  const site = await withTestProvider();
+  for (const text of ['#!/bin/sh\necho e\u0301', '#!/bin/sh\necho a\u0301', '#!/bin/sh\necho plain']) {
+    await site.deploy((stack) => {
+      const { fileId } = snippet(stack, SnippetContent.fromText(text), { fileName: 'run.sh' });
+      vm(stack, { initialization: { user_data_file_id: fileId } });
+    });
+    expect(site.cluster.read('local:snippets/run.sh').toString()).toBe(text);
+  }
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
+test('hashInName makes create_before_destroy work', async () => {
+  const site = await withTestProvider();
+  for (const hostname of ['one', 'two']) {
+    const { fileName } = await site.deploy((stack) => {
+      const data = snippet(stack, { hostname }, { hashInName: true });
+      vm(
+        stack,
+        { initialization: { user_data_file_id: data.fileId } },
+        { lifecycle: { createBeforeDestroy: true } },
+      );
+      return data;
+    });
+    expect(site.cluster.list('local:snippets')).toEqual([fileName]);
+  }
+  expect(site.cluster.vmEvents).toEqual(['create vm 100', 'create vm 100', 'delete vm 100']);
+});
+
+test('a stack with no provider block still finds bpg/proxmox', async () => {
+  const { project, cluster } = await withTestProvider();
+  project.synth((stack) => snippet(stack, {}));
+  await project.apply();
+  expect(cluster.list('local:snippets')).toHaveLength(1);
+});

@@ -1,0 +1,94 @@
+import { execFileSync } from 'node:child_process';
+import { gzipSync } from 'node:zlib';
+import { Checksum, DownloadedImage, ProxmoxImage } from 'cdktf-groundwork';
+import { serve, sha256, sha512 } from '../../download/support/server';
+import { ProjectOptions } from '../../support/project';
+import { toolPath } from '../../support/tools';
+import { INSTALLED } from './cluster';
+import { OpenSite } from './site';
+
+export function image(stack, { id = 'image', ...props }: any) {
+  const checksum = props.url && Checksum.none();
+  return new ProxmoxImage(stack, id, { nodeName: 'pve', datastoreId: 'local', checksum, ...props });
+}
+
+const DISK = 'a disk '.repeat(100);
+const packed = (program: string) => execFileSync(program, ['-c'], { input: DISK, env: { PATH: toolPath } });
+
+/** What must hold with the test provider and with the real one. */
+export function imageScenarios(open: OpenSite, options: ProjectOptions) {
+  test('the node accepts each kind of image, and the next plan is empty', async () => {
+    const site = await open(options);
+    const published = {
+      '/noble-server-cloudimg-amd64.img': DISK,
+      '/freebsd.qcow2.xz': packed('xz'),
+      '/talos.raw.zst': packed('zstd'),
+      '/openwrt.img.gz': packed('gzip'),
+      '/installer 1+2.iso': DISK,
+      '/debian-13-standard.tar.zst': DISK,
+    };
+    const { origin } = await serve(
+      Object.fromEntries(Object.entries(published).map(([at, bytes]) => [encodeURI(at), bytes])),
+    );
+    const images = await site.deploy((stack) =>
+      Object.entries(published).map(([at, bytes], index) =>
+        image(stack, {
+          id: `i${index}`,
+          url: origin + encodeURI(at),
+          checksum: Checksum.sha256(sha256(bytes)),
+        }),
+      ),
+    );
+    for (const { contentType, fileName } of images) {
+      expect(site.cluster.read(`local:${contentType}/${fileName}`).toString()).toBe(DISK);
+    }
+    expect((await site.project.plan()).hasChanges).toBe(false);
+  });
+
+  test('a datastore without import stops the plan with the fix', async () => {
+    const site = await open(options);
+    site.cluster.storage = INSTALLED;
+    site.synth((stack) => image(stack, { url: 'https://images.example.com/debian.qcow2' }));
+    expect(await site.failure('plan')).toContain('pvesm set local --content backup,iso,vztmpl,import');
+  });
+
+  test("a publisher's sums verify each download, and a new release starts none", async () => {
+    const site = await open(options);
+    const { origin, routes } = await serve({
+      '/debian.qcow2': 'tampered',
+      '/SUMS': `${sha512('one')}  debian.qcow2\n`,
+    });
+    const checksum = Checksum.fromUrl(`${origin}/SUMS`);
+    site.synth((stack) =>
+      image(stack, { url: `${origin}/debian.qcow2`, checksum, fileName: 'debian.qcow2' }),
+    );
+    expect(await site.failure('apply')).toContain('checksum mismatch');
+    routes['/debian.qcow2'] = 'one';
+    await site.project.apply();
+
+    Object.assign(routes, { '/debian.qcow2': 'two', '/SUMS': `${sha512('two')}  debian.qcow2\n` });
+    expect((await site.project.plan()).hasChanges).toBe(false);
+    const [address] = (await site.project.run('state', 'list')).stdout.match(/^proxmox_download_file.*/m);
+    await site.project.apply(`-replace=${address}`);
+    expect(site.cluster.read('local:import/debian.qcow2').toString()).toBe('two');
+
+    delete routes['/SUMS'];
+    expect(await site.failure('plan')).toContain('pin the checksum');
+  });
+
+  test('a DownloadedImage is unpacked and uploaded, and again only when it changes', async () => {
+    const site = await open(options);
+    const { origin, routes, requests } = await serve({});
+    for (const content of ['one', 'two']) {
+      const bytes = (routes['/disk.raw.gz'] = gzipSync(content));
+      const { fileName } = await site.deploy((stack) => {
+        const source = { url: `${origin}/disk.raw.gz`, checksum: Checksum.sha256(sha256(bytes)) };
+        return image(stack, { image: new DownloadedImage(stack, 'download', source) });
+      });
+      expect(site.cluster.read(`local:import/${fileName}`).toString()).toBe(content);
+      requests.length = 0;
+      expect((await site.project.plan()).hasChanges).toBe(false);
+      expect(requests).toHaveLength(0);
+    }
+  });
+}

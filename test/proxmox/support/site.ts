@@ -1,0 +1,48 @@
+import { TerraformStack } from 'cdktf';
+import { temporaryFolder } from '../../support/files';
+import { goProviderMirror } from '../../support/go-provider';
+import { Project, ProjectOptions } from '../../support/project';
+import { Provider } from './bindings';
+import { Cluster } from './cluster';
+
+/** A project, and the cluster that its provider talks to. */
+export class Site {
+  constructor(
+    readonly project: Project,
+    readonly cluster: Cluster,
+    private readonly providerSettings = {},
+  ) {}
+
+  synth<T>(define: (stack: TerraformStack) => T): T {
+    return this.project.synth((stack) => {
+      new Provider(stack, this.providerSettings);
+      return define(stack);
+    });
+  }
+
+  async deploy<T>(define: (stack: TerraformStack) => T, ...args: string[]): Promise<T> {
+    const defined = this.synth(define);
+    await this.project.apply(...args);
+    return defined;
+  }
+
+  /** The output of a command that must fail, on one line. */
+  async failure(command: string): Promise<string> {
+    const { status, output } = await this.project.attempt(command);
+    expect(status).toBe(1);
+    return output.replace(/\s+/g, ' ');
+  }
+}
+
+export type OpenSite = (options?: ProjectOptions) => Promise<Site>;
+
+export function testProviderMirror(): Promise<string> {
+  return goProviderMirror('proxmox', { source: 'bpg/proxmox', version: '0.111.1' });
+}
+
+export const withTestProvider: OpenSite = async (options) => {
+  const cluster = new Cluster(temporaryFolder());
+  const project = new Project({ ...options, mirrors: [await testProviderMirror()] });
+  project.env.TEST_PVE = cluster.folder;
+  return new Site(project, cluster);
+};
