@@ -1,5 +1,5 @@
-// HCL's native syntax. Once a rule has seen its first token it matches or throws, so nothing is
-// parsed twice and the state below needs no undoing.
+// HCL's native syntax. Once a rule has seen its first token it matches or throws, so nothing that
+// nests is parsed twice, and the state below needs no undoing.
 {{
   const PRECEDENCE = [['||'], ['&&'], ['==', '!='], ['<', '<=', '>', '>='], ['+', '-'], ['*', '/', '%']];
   const KEYWORDS = new Map([['true', true], ['false', false], ['null', null]]);
@@ -75,7 +75,11 @@ NoName
 
 // Expressions
 
-Expression = Enter @Conditional Leave
+Expression = @(PlainString / Number) &ExpressionEnd / Enter @Conditional Leave
+
+// A short cut for most values. Only this one token is ever read twice.
+PlainString = '"' value:$[^"\\$%\r\n\uD800-\uDFFF]* '"' { return node('literal', { value }); }
+ExpressionEnd = [,\]})] / '\n' &{ return newlinesCount.at(-1); }
 
 Conditional = condition:Operation branches:(_ '?' _ @Expression _ Colon _ @Expression)? {
   return branches ? node('conditional', { condition, whenTrue: branches[0], whenFalse: branches[1] }) : condition;
@@ -107,7 +111,7 @@ DotStep = '.' !'..' _ @(
 )
 
 Term
-  = Quoted / Number / Tuple / Object / Call / Word / Heredoc
+  = Quoted / Number / Tuple / Object / WordOrCall / Heredoc
   / '(' IgnoreNewlines _ inner:Expression _ CloseParenthesis Restore { return node('group', { inner }); }
   / &{ need('a value', 'Start the value on the same line, and put text in double quotes.'); } .
 
@@ -116,10 +120,14 @@ Number = digits:$([0-9] ('.'* ([0-9] / [eE] [+-]? [0-9]))*) {
   fail('This is not a number.', 'Put an address or a version in double quotes.');
 }
 
-Word = name:Name { return KEYWORDS.has(name) ? node('literal', { value: KEYWORDS.get(name) }) : node('reference', { name }); }
+WordOrCall
+  = name:Name call:(more:$('::' Name)* _ list:Arguments { return { name: name + more, ...list }; })? {
+      if (call) return node('call', call);
+      return KEYWORDS.has(name) ? node('literal', { value: KEYWORDS.get(name) }) : node('reference', { name });
+    }
 
-Call = name:$(Name ('::' Name)*) _ '(' IgnoreNewlines _ args:(!(')' / '...') @Expression _ ArgumentEnd)* dots:'...'? _ CloseParenthesis Restore {
-  return node('call', { name, args, expandsLast: dots !== null });
+Arguments = '(' IgnoreNewlines _ args:(!(')' / '...') @Expression _ ArgumentEnd)* dots:'...'? _ CloseParenthesis Restore {
+  return { args, expandsLast: dots !== null };
 }
 
 ArgumentEnd = ',' _ !'...' / &(')' / '...') / '' { need('a comma or the closing parenthesis'); }
@@ -224,7 +232,7 @@ Directive = '%{' before:'~'? _ directive:(
 
 // Tokens
 
-Name = $(([a-zA-Z_] / !Ascii [\p{ID_Start}]) NamePart*)
+Name = $(([a-zA-Z_] / !Ascii [\p{ID_Start}]) [a-zA-Z0-9_-]* NamePart*)
 NamePart = [a-zA-Z0-9_-] / !Ascii [\p{ID_Continue}]
 Ascii = [\0-\x7F]
 Hex = [0-9a-fA-F]
@@ -241,7 +249,7 @@ CloseParenthesis = ')' / '' { need('the closing parenthesis'); }
 
 _ = &{ return newlinesCount.at(-1); } Space / Blank
 Blank = Space (Newline Space)*
-Space = ([ \t]+ / &[#/] Comment)*
+Space = [ \t]* (&[#/] Comment [ \t]*)*
 Newline = '\n' / '\r\n'
 End = !.
 

@@ -8,11 +8,15 @@ import { Value } from './value';
 
 const PRIMITIVES = new Map([ANY, STRING, NUMBER, BOOL].map((type) => [type.kind as string, type]));
 
+/** Most variables share a few types. */
+const parsed = new Map(PRIMITIVES);
+
 /** Reads a variable's `type`. Throws an `HclError`, or a `ConversionError` for the default of an attribute. */
 export function parseType(text: string): Type {
   // Terraform keeps these two from before collections had element types.
   if (text === 'list' || text === 'map') return { kind: text, element: ANY };
-  return PRIMITIVES.get(text) ?? typeOf(parseExpression(text));
+  if (!parsed.has(text)) parsed.set(text, typeOf(parseExpression(text)));
+  return parsed.get(text)!;
 }
 
 function typeOf(node: Expression): Type {

@@ -1,4 +1,4 @@
-import { Fn, Op, RemoteBackend, TerraformStack, TerraformVariable } from 'cdktf';
+import { Fn, Op, RemoteBackend, TerraformOutput, TerraformStack, TerraformVariable } from 'cdktf';
 import { Suppressions, TfvarsAspect } from 'cdktf-groundwork';
 import { Construct } from 'constructs';
 import { Project } from '../support/project';
@@ -185,6 +185,7 @@ describe('a required variable without a value', () => {
     const { error } = synthesize(new Project(), (stack, app) => {
       new TfvarsAspect(app, { requireValues: true });
       const [, token] = declareAll(stack, { a: {}, token: {} });
+      new TerraformOutput(stack, 'namesake', { value: 1 }).overrideLogicalId('token');
       Suppressions.of(token).add('tfvars-missing', 'CI sets it');
     });
     expect(error.message).toMatch(/found 1 error.*main\/a: error/s);

@@ -55,9 +55,7 @@ export class AppVariables {
   }
 
   readAll(stack: TerraformStack): Record<string, unknown> {
-    const entries = stack.node
-      .findAll()
-      .filter((construct) => construct instanceof TerraformVariable)
+    const entries = [...variablesByName(stack).values()]
       .map((variable) => ({ variable, declaration: declarationOf(variable) }))
       .filter(({ declaration }) => !declaration.sensitive)
       .map(({ variable, declaration }) => [declaration.name, this.valueOf(variable, declaration)]);
@@ -104,8 +102,9 @@ export class AppVariables {
     for (const { synthesized, variables } of own) {
       if (faults.length > 0) deliverRefusal(variables.folder);
       else deliver(variables.folder, toDeliver(variables, files.assignments(loaded)));
-      for (const found of checkVariables(variables, project, files))
-        report(synthesized.constructOf(found.subject!), [found]);
+      const findings = checkVariables(variables, project, files);
+      const constructs = findings.length > 0 ? variablesByName(synthesized.stack) : undefined;
+      for (const found of findings) report(constructs?.get(found.subject!) ?? synthesized.stack, [found]);
       report(synthesized.stack, checkStackFolder(variables));
       if (synthesized.config.terraform?.backend?.remote)
         report(synthesized.stack, checkRemoteBackend(project));
@@ -154,9 +153,16 @@ function blocksOf({ config, stack }: SynthesizedStack): Array<[string, VariableB
   ]);
 }
 
+/** An output or a local may have a variable's name, and an override may declare one without a construct. */
+function variablesByName(stack: TerraformStack): Map<string, TerraformVariable> {
+  const variables = stack.node.findAll().filter((construct) => construct instanceof TerraformVariable);
+  return new Map(variables.map((variable) => [variable.friendlyUniqueId, variable]));
+}
+
 function declaredNames(synthesized: SynthesizedStack): DeclaredName[] {
+  const constructs = variablesByName(synthesized.stack);
   return blocksOf(synthesized).map(([name]) => {
-    const { node } = synthesized.constructOf(name);
-    return { name, constructId: node === synthesized.stack.node ? name : node.id, constructPath: node.path };
+    const node = constructs.get(name)?.node;
+    return { name, constructId: node?.id ?? name, constructPath: node?.path ?? name };
   });
 }
