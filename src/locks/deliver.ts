@@ -6,9 +6,14 @@ import { HclError } from '../hcl/error';
 import { bundlePackages } from './bundle';
 import { Basis, StackResult } from './check';
 import { formatLock, Lock, LOCK_FILE, readLock } from './lock-file';
-import { canonicalConstraints } from './versions';
 
 const HEADER = "# Synth copies these entries from the project's lock file. `groundwork lock` changes them.\n";
+
+/**
+ * The engines ignore a lock file's constraints, but the cdktf CLI misreads many, such as `< 2.0`, and none
+ * at all. It then runs `init -upgrade`, which defeats the lock, or `providers lock` against the registry.
+ */
+const ANY_VERSION = '>= 0.0.0';
 
 export function deliver({ request, basis }: StackResult): void {
   if (!basis) return;
@@ -28,10 +33,9 @@ export function entriesFromInit(stackFolder: string): Lock {
 /** A read-only `init` refuses surplus entries, so they are kept only while a module may need them. */
 function entriesFor({ committed, needs }: Basis, file: string): Lock {
   const entries: Lock = new Map(needs.complete ? [] : [...readIfSound(file), ...committed.lock]);
-  for (const [address, constraints] of needs.providers) {
+  for (const address of needs.providers.keys()) {
     const entry = committed.lock.get(address);
-    // The cdktf CLI runs `init -upgrade` if it finds constraints here that are not the stack's own.
-    if (entry) entries.set(address, { ...entry, constraints: canonicalConstraints(constraints) });
+    if (entry) entries.set(address, { ...entry, constraints: ANY_VERSION });
   }
   return entries;
 }

@@ -97,15 +97,13 @@ function unpackedIn(folder: string, address: string): MirrorPackage[] {
   return realSubfolders(folder)
     .filter(isVersion)
     .flatMap((version) =>
-      fs
-        .readdirSync(path.join(folder, version))
-        .map((platform) => ({
-          address,
-          version,
-          platform,
-          path: path.join(folder, version, platform),
-          packed: false,
-        })),
+      fs.readdirSync(path.join(folder, version)).map((platform) => ({
+        address,
+        version,
+        platform,
+        path: path.join(folder, version, platform),
+        packed: false,
+      })),
     )
     .filter((found) => isFolder(found.path));
 }

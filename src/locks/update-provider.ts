@@ -136,11 +136,11 @@ class Draft {
     if (!answer || !this.before) return [];
     const { entry, recorded } = this.before;
     const known = recorded?.platforms[platform]?.filter(isH1) ?? [];
-    // A registry lists the zips of all platforms. A network mirror lists only the one asked for.
-    const listsAllZips = !this.wanted.networkMirror && answer.hashes.some(isZh);
-    return entry.hashes.filter(
-      (hash) => !published.includes(hash) && (known.includes(hash) || (listsAllZips && isZh(hash))),
-    );
+    const gone = entry.hashes.filter((hash) => !published.includes(hash));
+    // A registry lists the zips of all platforms, so a lost one means a new release, and any hash may be
+    // the old release's. A network mirror lists only the zip that was asked for.
+    const isNewRelease = !this.wanted.networkMirror && answer.hashes.some(isZh) && gone.some(isZh);
+    return isNewRelease ? gone : gone.filter((hash) => known.includes(hash));
   }
 
   result(): Updated {
