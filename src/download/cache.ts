@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cacheDirectory } from '../common/cache-directory';
 import { writeFileAtomically } from '../common/write-file';
 import { Digest } from './digest';
-import { hashFile, readRecord } from './disk';
+import { hashFile, readRecord, removeIfEmpty } from './disk';
 import { tryLock } from './lock';
 import { Remote } from './partial-file';
 import { checkVersion } from './request';
@@ -69,6 +69,7 @@ export class CacheEntry {
       fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       return await work();
     } finally {
+      removeIfEmpty(this.folder);
       release();
     }
   }

@@ -33,6 +33,14 @@ export function readRecord<T extends { version: number }>(file: string): T | und
   }
 }
 
+export function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // It is gone already, or in use.
+  }
+}
+
 export function requireSpace(folder: string, bytes: number): void {
   const { blocks, bavail, bsize } = fs.statfsSync(folder);
   // Some network file systems report no size at all.

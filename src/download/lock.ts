@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
 import { errorCode } from '../common/errors';
+import { removeIfEmpty } from './disk';
 
 const HEARTBEAT_MS = 5_000;
 const ABANDONED_AFTER_MS = 60_000;
@@ -57,13 +58,5 @@ function isAlive(ownerFile: string): boolean {
     return host !== HOST || process.kill(Number(pid), 0);
   } catch (error) {
     return errorCode(error) !== 'ESRCH';
-  }
-}
-
-function removeIfEmpty(folder: string): void {
-  try {
-    fs.rmdirSync(folder);
-  } catch {
-    // It is gone, or has a new owner.
   }
 }

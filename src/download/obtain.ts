@@ -144,15 +144,16 @@ class Download {
     if (this.compression) requireDecompressor(this.compression);
     const draft = entry.takeDraft();
     const file = new PartialFile(draft, expected?.algorithm ?? 'sha256', expected !== undefined);
-    const record = await this.fetchVerified(file, expected).finally(() => file.close());
     try {
+      const record = await this.fetchVerified(file, expected).finally(() => file.close());
       if (!this.compression) return entry.store(file.path, { ...record, stored: record.published });
       this.options.onNote?.(`Unpacking ${this.fileName}.`);
       const unpacked = path.join(draft, 'unpacked');
       const hex = await decompress(this.compression, file.path, unpacked);
       entry.store(unpacked, { ...record, stored: { algorithm: 'sha256', hex } });
     } finally {
-      fs.rmSync(draft, { recursive: true, force: true });
+      const canResume = file.remote !== undefined && file.gaps.length > 0;
+      if (!canResume) fs.rmSync(draft, { recursive: true, force: true });
     }
   }
 

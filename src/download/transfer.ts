@@ -114,7 +114,7 @@ export class Transfer {
       response.discard();
       throw new RangeRefused('the file changed during its download.');
     };
-    // A connection that fails leaves its work to the others, as some servers allow only a few.
+    // A connection that gets nowhere leaves its work to the others, as some servers allow only a few.
     const work = async (opened?: Response) => {
       for (let gap = claim(); gap; gap = claim(), opened = undefined) {
         const before = gap.start;
@@ -123,7 +123,7 @@ export class Transfer {
           if (gap.start === before) throw new TransientError('the server sent an empty range.');
         } catch (error) {
           failures.push(error);
-          return;
+          if (gap.start - before < SMALLEST_PIECE / 2) return;
         } finally {
           claimed.delete(gap);
         }
