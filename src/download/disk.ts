@@ -1,7 +1,5 @@
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { errorCode, errorMessage, UserError } from '../common/errors';
-import { Algorithm } from './digest';
 
 export const MIB = 1024 * 1024;
 
@@ -14,12 +12,6 @@ export function writeAt(descriptor: number, bytes: Buffer, position: number): vo
   for (let done = 0; done < bytes.length;) {
     done += fs.writeSync(descriptor, bytes, done, bytes.length - done, position + done);
   }
-}
-
-export async function hashFile(file: string, algorithm: Algorithm): Promise<string> {
-  const hash = createHash(algorithm);
-  for await (const chunk of fs.createReadStream(file, { highWaterMark: MIB })) hash.update(chunk);
-  return hash.digest('hex');
 }
 
 /** A stored record, or nothing when it is missing or damaged. */

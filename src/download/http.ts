@@ -1,6 +1,8 @@
 import * as fs from 'node:fs';
 import { unescape } from 'node:querystring';
+import { finished } from 'node:stream';
 import { rootCertificates } from 'node:tls';
+import { setFlagsFromString } from 'node:v8';
 import { Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { errorCode, errorMessage } from '../common/errors';
 import { DownloadRequest } from './request';
@@ -11,12 +13,17 @@ const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524];
 
+// undici parses HTTP in WebAssembly. Optimising that costs 25 MB and a slow exit, and only headers gain by it.
+setFlagsFromString('--no-wasm-tier-up');
+setFlagsFromString('--no-wasm-dynamic-tiering');
+
 export interface Response {
   readonly status: number;
   /** Where the redirects ended. */
   readonly url: URL;
   header(name: string): string | undefined;
-  chunks(): AsyncIterable<Buffer>;
+  /** Passes on the body until it ends or `consume` returns false. */
+  read(consume: (chunk: Buffer) => boolean): Promise<void>;
   discard(): void;
 }
 
@@ -92,12 +99,10 @@ export class HttpClient {
   }
 
   private async send(url: URL, headers: Record<string, string>): Promise<Response> {
-    const fail = (error: unknown): never => {
-      throw networkError(error, this.request.stallTimeoutSeconds);
-    };
+    const explained = (error: unknown) => networkError(error, this.request.stallTimeoutSeconds);
     const { body, ...response } = await this.agent
       .request({ origin: url.origin, path: url.pathname + url.search, method: 'GET', headers })
-      .catch(fail);
+      .catch((error) => Promise.reject(explained(error)));
     // Reading reports the errors that matter. Discarding raises one that does not.
     body.on('error', () => {});
     return {
@@ -105,13 +110,20 @@ export class HttpClient {
       status: response.statusCode,
       header: (name) => [response.headers[name]].flat()[0],
       discard: () => void body.destroy(),
-      async *chunks() {
-        try {
-          yield* body;
-        } catch (error) {
-          fail(error);
-        }
-      },
+      // Flowing mode, because iterating pauses the socket and copies every chunk once more.
+      read: (consume) =>
+        new Promise<void>((resolve, reject) => {
+          finished(body, (error) => (error ? reject(explained(error)) : resolve()));
+          body.on('data', (chunk: Buffer) => {
+            try {
+              if (body.destroyed || consume(chunk)) return;
+              resolve();
+            } catch (error) {
+              reject(error);
+            }
+            body.destroy();
+          });
+        }),
     };
   }
 }

@@ -125,15 +125,15 @@ class Download {
     if (checksum.kind !== 'sums') return undefined;
     const sumsUrl = parseHttpUrl(checksum.url, "The checksum file's URL");
     const text = await firstThatWorks([sumsUrl], { retries, onNote: this.options.onNote }, async (url) => {
-      const chunks = [];
+      const chunks: Buffer[] = [];
       let length = 0;
-      for await (const chunk of (await this.client.get(url)).chunks()) {
+      const response = await this.client.get(url);
+      await response.read((chunk) => {
         chunks.push(chunk);
-        if ((length += chunk.length) > LARGEST_SUMS_FILE) {
-          throw new UserError(
-            `${displayUrl(url)} is no checksum file: it exceeds ${formatSize(LARGEST_SUMS_FILE)}.`,
-          );
-        }
+        return (length += chunk.length) <= LARGEST_SUMS_FILE;
+      });
+      if (length > LARGEST_SUMS_FILE) {
+        throw new UserError(`${displayUrl(url)} is no checksum file: it exceeds ${formatSize(LARGEST_SUMS_FILE)}.`);
       }
       return Buffer.concat(chunks).toString();
     });

@@ -1,15 +1,13 @@
-import { createHash, Hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { writeFileAtomically } from '../common/write-file';
 import { Algorithm } from './digest';
-import { MIB, readRecord, requireSpace, writeAt } from './disk';
+import { readRecord, requireSpace, writeAt } from './disk';
+import { FileHash } from './file-hash';
 import { checkVersion } from './request';
 
 const VERSION = 1;
 const SAVE_INTERVAL_MS = 250;
-/** How much is read back for each byte that arrives. It lets the hash catch up without starving the sockets. */
-const CATCH_UP_FACTOR = 3;
 
 /** The file on a server, as far as a response tells. */
 export interface Remote {
@@ -48,10 +46,8 @@ export class PartialFile {
   received = 0;
 
   private readonly progressFile: string;
-  private readonly readBuffer = Buffer.allocUnsafe(MIB / 4);
   private descriptor: number;
-  private hash: Hash;
-  private hashed = 0;
+  private hash?: FileHash;
   private savedAt = 0;
 
   /** `verified` says that a checksum will notice what a power cut has lost. */
@@ -63,7 +59,6 @@ export class PartialFile {
     this.path = path.join(folder, 'download');
     this.progressFile = path.join(folder, 'progress.json');
     this.descriptor = fs.openSync(this.path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o644);
-    this.hash = createHash(algorithm);
     const saved = readRecord<Progress>(this.progressFile);
     if (!saved) return;
     checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
@@ -75,11 +70,10 @@ export class PartialFile {
   /** Forgets what has arrived. */
   clear(): void {
     fs.rmSync(this.progressFile, { force: true });
-    fs.closeSync(this.descriptor);
+    this.close();
     fs.rmSync(this.path);
     this.descriptor = fs.openSync(this.path, 'wx+', 0o644);
-    this.hash = createHash(this.algorithm);
-    [this.remote, this.gaps, this.received, this.hashed] = [undefined, [], 0, 0];
+    [this.remote, this.gaps, this.received, this.hash] = [undefined, [], 0, undefined];
   }
 
   begin(remote: Remote, resumable: boolean): void {
@@ -99,11 +93,10 @@ export class PartialFile {
   /** Writes the next bytes of `gap`. */
   fill(gap: Gap, bytes: Buffer): void {
     writeAt(this.descriptor, bytes, gap.start);
-    if (gap.start === this.hashed) this.absorb(bytes);
     gap.start += bytes.length;
     this.received += bytes.length;
     if (gap.start === gap.end) this.gaps.splice(this.gaps.indexOf(gap), 1);
-    this.hashArrived(bytes.length * CATCH_UP_FACTOR);
+    this.startedHash().advance(this.gaps[0]?.start ?? this.received);
     if (Date.now() - this.savedAt > SAVE_INTERVAL_MS) this.save();
   }
 
@@ -118,29 +111,16 @@ export class PartialFile {
   }
 
   /** The digest of the finished file. */
-  async digest(): Promise<string> {
-    while (this.hashArrived(64 * MIB)) await new Promise(setImmediate);
-    return this.hash.digest('hex');
+  digest(): Promise<string> {
+    return this.startedHash().digest(this.received);
   }
 
   close(): void {
+    this.hash?.cancel();
     fs.closeSync(this.descriptor);
   }
 
-  /** Hashes about `budget` bytes that arrived ahead of their turn, and says whether more are waiting. */
-  private hashArrived(budget: number): boolean {
-    const arrived = this.gaps[0]?.start ?? this.received;
-    for (const limit = Math.min(arrived, this.hashed + budget); this.hashed < limit;) {
-      const wanted = Math.min(this.readBuffer.length, arrived - this.hashed);
-      const length = fs.readSync(this.descriptor, this.readBuffer, 0, wanted, this.hashed);
-      if (length === 0) throw new Error(`${this.path} was shortened during its download.`);
-      this.absorb(this.readBuffer.subarray(0, length));
-    }
-    return this.hashed < arrived;
-  }
-
-  private absorb(bytes: Buffer): void {
-    this.hash.update(bytes);
-    this.hashed += bytes.length;
+  private startedHash(): FileHash {
+    return (this.hash ??= new FileHash(this.path, this.algorithm));
   }
 }

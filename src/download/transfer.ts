@@ -137,14 +137,15 @@ export class Transfer {
     throw failure ?? new TransientError((failures[0] as Error).message);
   }
 
-  private async receive(response: Response, gap: Gap): Promise<void> {
+  private receive(response: Response, gap: Gap): Promise<void> {
+    const size = sizeOf(response);
     const endsWithGap = (rangeOf(response)?.end ?? gap.end) <= gap.end;
-    for await (const chunk of response.chunks()) {
+    return response.read((chunk) => {
       if (gap.start < gap.end) this.file.fill(gap, chunk.subarray(0, gap.end - gap.start));
-      this.options.onProgress?.(this.file.received, sizeOf(response));
+      this.options.onProgress?.(this.file.received, size);
       // Reading to the end keeps the connection for the next piece.
-      if (gap.start === gap.end && !endsWithGap) return;
-    }
+      return gap.start < gap.end || endsWithGap;
+    });
   }
 }
 
