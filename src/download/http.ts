@@ -22,7 +22,8 @@ export interface Response {
   /** Where the redirects ended. */
   readonly url: URL;
   header(name: string): string | undefined;
-  /** Passes on the body until it ends or `consume` returns false. */
+  chunks(): AsyncIterable<Buffer>;
+  /** Passes on the body until it ends or `consume` returns false. It spares the copy that `chunks` makes. */
   read(consume: (chunk: Buffer) => boolean): Promise<void>;
   discard(): void;
 }
@@ -110,7 +111,13 @@ export class HttpClient {
       status: response.statusCode,
       header: (name) => [response.headers[name]].flat()[0],
       discard: () => void body.destroy(),
-      // Flowing mode, because iterating pauses the socket and copies every chunk once more.
+      async *chunks() {
+        try {
+          yield* body;
+        } catch (error) {
+          throw explained(error);
+        }
+      },
       read: (consume) =>
         new Promise<void>((resolve, reject) => {
           finished(body, (error) => (error ? reject(explained(error)) : resolve()));

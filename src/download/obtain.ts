@@ -1,11 +1,10 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError } from '../common/errors';
 import { CacheEntry, defaultCache, ImageRecord } from './cache';
 import { withoutCredentials } from './credentials';
 import { decompress, requireDecompressor } from './decompress';
 import { Digest, parseDigest } from './digest';
-import { formatSize, MIB, writingTo } from './disk';
+import { formatSize, writingTo } from './disk';
 import { Compression, compressionOf, fileNameOfUrl } from './file-name';
 import { handOver } from './hand-over';
 import { HttpClient } from './http';
@@ -19,11 +18,9 @@ import {
   REQUEST_VERSION,
 } from './request';
 import { firstThatWorks, TransferError } from './retry';
-import { findDigest } from './sums-file';
+import { downloadDigest } from './sums-download';
 import { isUnchanged, sourceOf, Transfer } from './transfer';
 import { displayUrl, parseHttpUrl } from './url';
-
-const LARGEST_SUMS_FILE = 16 * MIB;
 
 export interface ObtainOptions {
   /** What the request's relative paths start from. */
@@ -123,21 +120,8 @@ class Download {
   private async publishedDigest(retries: number): Promise<Digest | undefined> {
     const { checksum } = this.request;
     if (checksum.kind !== 'sums') return undefined;
-    const sumsUrl = parseHttpUrl(checksum.url, "The checksum file's URL");
-    const text = await firstThatWorks([sumsUrl], { retries, onNote: this.options.onNote }, async (url) => {
-      const chunks: Buffer[] = [];
-      let length = 0;
-      const response = await this.client.get(url);
-      await response.read((chunk) => {
-        chunks.push(chunk);
-        return (length += chunk.length) <= LARGEST_SUMS_FILE;
-      });
-      if (length > LARGEST_SUMS_FILE) {
-        throw new UserError(`${displayUrl(url)} is no checksum file: it exceeds ${formatSize(LARGEST_SUMS_FILE)}.`);
-      }
-      return Buffer.concat(chunks).toString();
-    });
-    return findDigest(text, checksum.fileName ?? this.fileName);
+    const options = { retries, onNote: this.options.onNote };
+    return downloadDigest(this.client, checksum.url, checksum.fileName ?? this.fileName, options);
   }
 
   private async download(entry: CacheEntry, expected?: Digest): Promise<void> {

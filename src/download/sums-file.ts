@@ -18,6 +18,8 @@ const LOOKALIKE = /^(?:blake|sha3-|whirlpool|streebog)/i;
  * clear-signed form. The signature is not checked.
  */
 export function findDigest(sumsText: string, fileName: string): Digest {
+  if (sumsText.includes('\0'))
+    throw new UserError('The checksum file is binary or UTF-16. It must be UTF-8 text.');
   const entries = parseEntries(sumsText);
   const named = entries.filter(({ name }) => name === fileName);
   const candidates = entries.some(({ name }) => name !== undefined) ? named : entries;

@@ -47,6 +47,7 @@ test.each([
   ['two sums for one name', `${sum256}  disk.img\n${other256}  disk.img\n`, /several different sha256 sums/],
   ['two bare sums', `${sum256}\n${other256}\n`, /several different/],
   ['only MD5', `${md5}  disk.img\n`, /holds no SHA-256 or SHA-512 sum/],
+  ['UTF-16', Buffer.from(`${sum256}  disk.img`, 'utf16le').toString(), /UTF-16/],
   ['a web page', '<html>Sign in</html>', /holds no SHA-256 or SHA-512 sum/],
 ])('refuses %s', (_, text, cause) => {
   expect(() => findDigest(text, 'disk.img')).toThrow(cause);
