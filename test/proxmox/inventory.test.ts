@@ -58,6 +58,7 @@ test.each(
       'iso; vztmpl ',
     ).trimEnd(),
     'with a repeated key and a repeated section': `dir: local\n\tcontent iso\n\n${STORAGE_CFG}\tcontent backup\n`,
+    'without the path of local': STORAGE_CFG.replace('\tpath /var/lib/vz\n', ''),
     "the API's reply": JSON.stringify({ data: ENTRIES }),
     "pvesh's output": `\ufeff${JSON.stringify(ENTRIES, null, 3)}\r\n`,
     "a node's list": JSON.stringify(
@@ -96,7 +97,8 @@ test.each([
   ['{"data": null}', ':1: expected a list'],
   ['{\n"version": 2, "datastores": []}', ':2: this release reads inventories of version 1, not 2'],
   ['{"data": []}', 'Datastore.Audit'],
-  ['', 'lists no datastore'],
+  ['', 'is empty'],
+  ['// Ours.\n[{"storage": "aa"}]', ':1: this is not valid JSON'],
   [Buffer.from('\ufeffdir: aa\n', 'utf16le'), 'save it as UTF-8'],
 ])('%j is refused', (content, message) => expect(() => read(content)).toThrow(message));
 

@@ -110,6 +110,26 @@ test('hashInName makes create_before_destroy work', async () => {
   expect(site.cluster.vmEvents).toEqual(['create vm 100', 'create vm 100', 'delete vm 100']);
 });
 
+test('a snippet can wait for a resource, and a resource for a snippet', async () => {
+  const site = await withTestProvider();
+  await site.deploy((stack) => {
+    const data = snippet(stack, {}, { fileName: 'web.yaml', dependsOn: [vm(stack)] });
+    vm(
+      stack,
+      { vm_id: 101, hook_script_file_id: 'local:snippets/web.yaml' },
+      { id: 'last', dependsOn: [data] },
+    );
+  });
+  await site.project.destroy();
+  expect(site.cluster.events).toEqual([
+    'create vm 100',
+    'create vm 101',
+    'delete vm 101',
+    'delete local:snippets/web.yaml',
+    'delete vm 100',
+  ]);
+});
+
 test('a stack with no provider block still finds bpg/proxmox', async () => {
   const { project, cluster } = await withTestProvider();
   project.synth((stack) => snippet(stack, {}));

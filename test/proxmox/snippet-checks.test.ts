@@ -55,6 +55,7 @@ describe('content', () => {
     ['snippet-yaml-syntax', '#cloud-config\r\na:\r\n\t- b\r\n', 'Tabs', 3],
     ['snippet-yaml-syntax', '#cloud-config\na: 1\n---\nb: 2\n', 'one document', 3],
     ['snippet-yaml-syntax', '#cloud-config\n- a\n', 'mapping', 2],
+    ['snippet-yaml-syntax', '#cloud-config\na: "b\nc: d\ne: f\n', 'closing "quote', 2],
     ['snippet-yaml-syntax', '#cloud-config\na: "b\nc: d\n\ne: "f"\ng: h\n', 'closing "quote', 2],
     ['snippet-yaml-syntax', '#cloud-config\na: "b\nc"\nd: e: f\n', 'line 4', 4],
     ['snippet-yaml-syntax', '#cloud-config\na:\n  - *.log\n', 'needs quotes', 3],

@@ -111,7 +111,7 @@ describe('objects', () => {
 
   test('what YAML cannot hold is refused', () => {
     const circular: any = {};
-    circular.self = circular;
+    circular.left = circular.right = circular;
     expect(() => SnippetContent.cloudConfig(circular)).toThrow('circular');
     expect(() => SnippetContent.cloudConfig({ a: new Map() })).toThrow('Map cannot be written');
     expect(() => SnippetContent.cloudConfig({ a: NaN })).toThrow('NaN cannot be written');
@@ -212,6 +212,7 @@ test("a MIME parser gets each part's type and exact bytes", async () => {
     config,
     script,
     config,
+    script,
     script,
     'application/gzip',
     'text/cloud-boothook',

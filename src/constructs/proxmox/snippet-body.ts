@@ -45,7 +45,7 @@ export function renderSnippet(
     const hasTokens = source.values.length > 0;
     return {
       ...part,
-      body: hasTokens ? `\${base64encode(${hoist(templateOf(source, role, hoist))})}` : literal(part.body),
+      body: hasTokens ? `\${base64encode(${hoist(templateOf(source, role, hoist))})}` : escaped(part.body),
     };
   });
   return { template: writeMultipart(templates), minimumSize: message.length };
@@ -55,7 +55,12 @@ export function renderSnippet(
 function fixedBody(bytes: Buffer): SnippetBody {
   const text = bytes.toString();
   const isCarried = isUtf8(bytes) && text === text.normalize() && !/^\ufeff|\0/.test(text);
-  return { bytes, template: isCarried ? literal(text) : undefined, minimumSize: bytes.length };
+  return { bytes, template: isCarried ? escaped(text) : undefined, minimumSize: bytes.length };
+}
+
+/** cdktf's search for number tokens takes quadratic time on a long run of digits, so such runs are broken up. */
+function escaped(text: string): string {
+  return literal(text).replace(/[-|\d.+]{200}/g, '$&${""}');
 }
 
 function knownSize({ bytes }: Source): number {
@@ -85,7 +90,7 @@ function templateOf(
 ): string {
   const unmasked = (text: string) =>
     splitAtPlaceholders(text)
-      .map((piece) => (typeof piece === 'string' ? literal(piece) : values[piece]))
+      .map((piece) => (typeof piece === 'string' ? escaped(piece) : values[piece]))
       .join('');
   const quoted = ({ text, keepsType }: YamlValue) =>
     asYaml(
@@ -97,7 +102,7 @@ function templateOf(
   const text = bytes.toString();
   const pieces = origin === 'object' || isReadAsYaml(text, role) ? splitAtValues(text) : undefined;
   return (
-    pieces?.map((piece) => (typeof piece === 'string' ? literal(piece) : quoted(piece))).join('') ??
+    pieces?.map((piece) => (typeof piece === 'string' ? escaped(piece) : quoted(piece))).join('') ??
     unmasked(text)
   );
 }
@@ -105,6 +110,6 @@ function templateOf(
 /** JSON fits on one line at any indentation, and is YAML once a few control characters are escaped. */
 function asYaml(expression: string): string {
   const runs = `regexall("[^${UNPRINTABLE}]+|.", jsonencode(${expression}))`;
-  const escaped = `can(regex("[${UNPRINTABLE}]", run)) ? trim(yamlencode(run), "\\"\\n") : run`;
-  return `\${join("", [for run in ${runs} : ${escaped}])}`;
+  const printable = `can(regex("[${UNPRINTABLE}]", run)) ? trim(yamlencode(run), "\\"\\n") : run`;
+  return `\${join("", [for run in ${runs} : ${printable}])}`;
 }

@@ -4,7 +4,7 @@ import { Token, Tokenization } from 'cdktf';
 import { errorMessage, UserError } from '../../common/errors';
 import { placeholder } from '../../proxmox/snippets/placeholders';
 import { Source } from '../../proxmox/snippets/source';
-import { isPlainObject, MAX_DEPTH, writeYaml } from '../../proxmox/snippets/write-yaml';
+import { checkDepth, isPlainObject, writeYaml } from '../../proxmox/snippets/write-yaml';
 
 const MAX_FILE_MEBIBYTES = 8;
 
@@ -52,8 +52,7 @@ function maskText(text: string, values: unknown[]): string {
 }
 
 function mask(value: unknown, values: unknown[], depth: number): unknown {
-  // Deeper values are refused when they are written.
-  if (depth > MAX_DEPTH) return value;
+  checkDepth(depth);
   if (typeof value === 'string') return maskText(value, values);
   if (Token.isUnresolved(value)) return placeholder(values.push(value) - 1);
   if (Array.isArray(value)) {

@@ -1,4 +1,4 @@
-import { Body, isBody, kindOf, Resource } from './resource';
+import { asList, Body, isBody, kindOf, Resource } from './resource';
 
 /** An attribute that names storage. */
 export interface Attribute {
@@ -112,13 +112,13 @@ export function usesOf({ stack, type, body }: Resource): Use[] {
       if (value) uses.push({ attribute, path: prefix + step, value, isDefault });
       return;
     }
+    if (step !== '*' && block[step] === undefined && block.dynamic === undefined) return;
     for (const key of step === '*' ? blockNames(block) : [step]) {
-      if (block[key] === undefined && block.dynamic === undefined) continue;
-      for (const [index, inner] of stack.blocks(block, key).entries()) {
+      stack.blocks(block, key).forEach((inner, index) => {
         const path = Array.isArray(block[key]) ? `${prefix}${key}[${index}]` : prefix + key;
         if (isBody(inner)) walk(attribute, inner, depth + 1, `${path}.`);
         else uses.push({ attribute, path, value: stack.unknown(String(inner)), isDefault: false });
-      }
+      });
     }
   }
 
@@ -132,5 +132,5 @@ export function usesOf({ stack, type, body }: Resource): Use[] {
 }
 
 function blockNames({ dynamic, ...blocks }: Body): string[] {
-  return Object.keys(Object.assign(blocks, ...[dynamic ?? []].flat()));
+  return Object.keys(Object.assign(blocks, ...asList(dynamic)));
 }

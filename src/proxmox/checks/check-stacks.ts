@@ -49,14 +49,13 @@ export function checkStacks(
       const skip = (text: string) => skipped.set(text, (skipped.get(text) ?? new Set()).add(resource));
       const [file, uses] = [files.get(resource), usesOf(resource)];
       const context: Context = { resource, provider, nodes: file ? [file.node] : nodesOf(resource), skip };
-      const findings = [
-        file ? checkFile(file, context) : [],
-        uses.flatMap((use) => checkUse(use, context)),
-        checkCloudInitSize(uses, context),
-        (file || uses.length > 0) && isFirst(usingStorage, provider) ? checkHasInventory(provider) : [],
-        file?.content === 'snippets' && isFirst(usingSsh, provider) ? checkSsh(provider, env) : [],
-      ];
-      for (const found of findings.flat()) report(resource, found);
+      const reportAll = (findings: RuleFinding[]) => findings.forEach((found) => report(resource, found));
+      if (file) reportAll(checkFile(file, context));
+      for (const use of uses) reportAll(checkUse(use, context));
+      reportAll(checkCloudInitSize(uses, context));
+      if ((file || uses.length > 0) && isFirst(usingStorage, provider))
+        reportAll(checkHasInventory(provider));
+      if (file?.content === 'snippets' && isFirst(usingSsh, provider)) reportAll(checkSsh(provider, env));
     }
     reportSkipped(stack, skipped, report);
     checkCreateBeforeDestroy(

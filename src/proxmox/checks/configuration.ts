@@ -1,5 +1,5 @@
 import { placedFileOf } from './placed-files';
-import { Body, isBody, Resource } from './resource';
+import { asList, Body, isBody, Resource } from './resource';
 
 const INTERPOLATION = /(\$\$\{|%%\{|\$\{(?:"(?:[^"\\]|\\.)*"|[^{}"])*\})/;
 const TRAVERSAL = /^[\w-]+(?:\.[\w-]+|\[\d+\]|\["[\w.-]+"\])+$/;
@@ -55,13 +55,14 @@ export class Configuration {
 
   /** A list's items as texts. A list that only Terraform knows gives one stand-in. */
   list(value: unknown): string[] {
-    return [this.dereference(value) ?? []].flat().map((item) => this.text(item));
+    return asList(this.dereference(value)).map((item) => this.text(item));
   }
 
   /** The blocks named `key`, dynamic ones included. An expression that stands for blocks is left a string. */
   blocks(body: Body, key: string): unknown[] {
-    const found = [this.dereference(body[key]) ?? []].flat();
-    const dynamic = [body.dynamic ?? []].flat().flatMap((blocks) => (blocks as Body)[key] ?? []);
+    const found = asList(this.dereference(body[key]));
+    if (!body.dynamic) return found;
+    const dynamic = asList(body.dynamic).flatMap((blocks) => (blocks as Body)[key] ?? []);
     return [...found, ...dynamic.flatMap((block) => (block as Body).content ?? [])];
   }
 

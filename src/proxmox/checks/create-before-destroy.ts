@@ -2,7 +2,7 @@ import { defineRule, finding } from '../../common/finding';
 import { hasHash } from '../file-names';
 import { Configuration, isKnown } from './configuration';
 import { PlacedFile } from './placed-files';
-import { Body, describe, isBody, Report, Resource } from './resource';
+import { asList, Body, describe, isBody, Report, Resource } from './resource';
 
 const FIXED_NAME = defineRule({
   id: 'datastore-create-before-destroy',
@@ -43,9 +43,7 @@ export function checkCreateBeforeDestroy(stack: Configuration, files: PlacedFile
 /** Terraform spreads the setting to everything that a resource depends on, however indirectly. */
 function inheritedFrom(stack: Configuration): Map<string, Resource> {
   const hasOwn = ({ body }: Resource) =>
-    [body.lifecycle]
-      .flat()
-      .some((lifecycle) => isBody(lifecycle) && lifecycle.create_before_destroy === true);
+    asList(body.lifecycle).some((lifecycle) => isBody(lifecycle) && lifecycle.create_before_destroy === true);
   const origins = new Map(stack.resources.filter(hasOwn).map((resource) => [addressOf(resource), resource]));
   // A map's iterator also visits the entries that are added on the way.
   for (const [address, origin] of origins) {
@@ -69,10 +67,14 @@ function definitionOf(address: string, config: Body): unknown {
 
 function referencesIn(value: unknown, isBare = false, found: string[] = []): string[] {
   if (typeof value === 'string') {
-    if (isBare || value.includes('${')) for (const [address] of value.matchAll(ADDRESS)) found.push(address);
+    if (isBare || value.includes('${')) for (const address of value.match(ADDRESS) ?? []) found.push(address);
   } else if (typeof value === 'object' && value !== null) {
-    for (const [key, member] of Object.entries(value)) {
-      referencesIn(member, isBare || key === 'depends_on' || key === 'replace_triggered_by', found);
+    for (const key in value) {
+      referencesIn(
+        (value as Body)[key],
+        isBare || key === 'depends_on' || key === 'replace_triggered_by',
+        found,
+      );
     }
   }
   return found;

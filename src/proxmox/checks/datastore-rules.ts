@@ -46,7 +46,8 @@ export function checkDemand(demand: Demand, cluster: Cluster, skip: Skip): RuleF
   const datastore = cluster.datastores.get(demand.datastore);
   if (datastore) {
     if (!demand.content) return [];
-    return [checkEnabled, checkNodes, checkContent].flatMap((check) => check(demand, cluster, skip) ?? []);
+    const findings = [checkEnabled, checkNodes, checkContent].map((check) => check(demand, cluster, skip));
+    return findings.filter((found) => found !== undefined);
   }
   if (!isKnown(demand.datastore)) skip(demand.datastore);
   if (!isKnown(demand.datastore) || !cluster.inventory) return [];

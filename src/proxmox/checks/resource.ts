@@ -17,6 +17,12 @@ export function isBody(value: unknown): value is Body {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** JSON gives one block as it is, and several as a list. This is much faster than `flat`. */
+export function asList(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  return value === undefined || value === null ? [] : [value];
+}
+
 /** bpg gave most types a shorter name. Its `proxmox_vm` is not the short name of `…_vm`, but of `…_vm2`. */
 export function kindOf(type: string): string {
   if (type === 'proxmox_vm') return 'vm2';

@@ -72,7 +72,10 @@ function checkVolume(volume: string, use: Use, context: Context): RuleFinding[] 
   const [, datastore, folder, name = ''] =
     /^([^:/]+):(?:(iso|vztmpl|snippets|import|backup|\0\d+\0)\/)?(.*)$/s.exec(volume) ?? [];
   // Such as `none`, or a path on the node.
-  if (!datastore) return isKnown(volume) ? [] : (skip(volume), []);
+  if (!datastore) {
+    if (!isKnown(volume)) skip(volume);
+    return [];
+  }
   const content = folder ?? (name.startsWith('\0') ? name : 'images');
   const { path, attribute } = use;
   if (isKnown(content) && !attribute.content.includes(content)) {
@@ -83,9 +86,8 @@ function checkVolume(volume: string, use: Use, context: Context): RuleFinding[] 
     return [...checkDemand(demand, provider.cluster, skip), ...checkEnding(content, name, resource)];
   }
   // The rest is reported once, on the resource that places the file.
-  return [
-    checkNodes(demand, provider.cluster, skip) ?? checkFileIsThere(volume, demand, context) ?? [],
-  ].flat();
+  const found = checkNodes(demand, provider.cluster, skip) ?? checkFileIsThere(volume, demand, context);
+  return found ? [found] : [];
 }
 
 function wrongVolume(volume: string, content: string, { path, attribute }: Use): RuleFinding {
@@ -108,7 +110,7 @@ function wrongVolume(volume: string, content: string, { path, attribute }: Use):
 }
 
 export function checkEnding(content: string, fileName: string, { stack }: Resource): RuleFinding[] {
-  // An ending is known if no unknown part comes after its first dot.
+  // After an unknown part, only a familiar format is surely the whole ending.
   const hasKnownEnding =
     isKnown(fileName) || /\0[^\0]*\.(iso|img|qcow2|raw|vmdk|ya?ml)(\.\w+)?$/.test(fileName);
   const endings = hasKnownEnding && missingEnding(content, fileName);

@@ -21,11 +21,13 @@ export function readInventory(file: string): Datastore[] {
   return parseInventory(new TextDecoder().decode(bytes), file);
 }
 
-export function parseInventory(text: string, source: string): Datastore[] {
+function parseInventory(text: string, source: string): Datastore[] {
   if (text.includes('\0')) {
     throw new UserError(`${source}:1: this is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
   }
-  const datastores = /^\s*[[{]/.test(text) ? parseInventoryJson(text, source) : parseStorageCfg(text, source);
+  if (!text.trim()) throw new UserError(`The inventory ${source} is empty.`);
+  const isJson = /^\s*[[{]|"storage"\s*:/.test(text);
+  const datastores = isJson ? parseInventoryJson(text, source) : parseStorageCfg(text, source);
   if (datastores.length === 0) throw new UserError(`${source} lists no datastore. ${EMPTY_LIST_ADVICE}`);
   return datastores;
 }

@@ -7,7 +7,9 @@ interface Section {
   readonly properties: Map<string, { value?: string; line: number }>;
 }
 
-/** What Proxmox uses in place of a `local` that is missing or is not the directory /var/lib/vz. */
+const LOCAL_PATH = '/var/lib/vz';
+
+/** What Proxmox uses in place of a `local` that is missing or is not that directory. */
 const BUILT_IN_LOCAL = datastoreFrom({
   id: 'local',
   type: 'dir',
@@ -20,7 +22,9 @@ export function parseStorageCfg(text: string, source: string): Datastore[] {
   if (sections.size === 0) return [];
   const datastores = [...sections.values()].map((section) => toDatastore(section, source));
   const local = sections.get('local');
-  if (local?.type === 'dir' && local.properties.get('path')?.value === '/var/lib/vz') return datastores;
+  // A copy may have been cut down to the lines that matter here.
+  const path = local?.properties.get('path')?.value ?? LOCAL_PATH;
+  if (local?.type === 'dir' && path === LOCAL_PATH) return datastores;
   return [BUILT_IN_LOCAL, ...datastores.filter(({ id }) => id !== 'local')];
 }
 

@@ -32,9 +32,7 @@ export function parseYaml(input: string): ParsedYaml {
 
     // The parser quotes the text after a colon, and that may be secret.
     const message = error.message.replace(/(: |\n).*/s, '');
-    const offset =
-      error.code === 'MISSING_CHAR' ? text.slice(0, error.pos[0]).trimEnd().length : error.pos[0];
-    const found = { line: lineAt(text, offset), message };
+    const found = { line: lineAt(text, startOf(error, documents)), message };
     // What was never closed goes wrong far from where it was opened.
     if (!opening || found.line > lastIndented + (error.code === 'BAD_INDENT' ? 1 : 0)) opening = found;
     const start = underIndentedLine(text, error);
@@ -44,6 +42,19 @@ export function parseYaml(input: string): ParsedYaml {
     lastIndented = lineAt(text, start);
     text = text.slice(0, start) + EXTRA_INDENT + text.slice(start);
   }
+}
+
+/** The parser places a missing quote where it gave up looking for it. */
+function startOf({ code, pos: [offset] }: YAMLError, documents: Document.Parsed[]): number {
+  let start = offset;
+  for (const document of code === 'MISSING_CHAR' ? documents : []) {
+    visit(document, {
+      Scalar(_, { range }) {
+        if (range?.[1] === offset) start = range[0];
+      },
+    });
+  }
+  return start;
 }
 
 /** The offset of the first text after the place where the parser gave up. */

@@ -1,6 +1,6 @@
 import { UserError } from '../../common/errors';
 
-export const MAX_DEPTH = 64;
+const MAX_DEPTH = 64;
 
 /** Text that no version of YAML reads as anything else, unless it is a keyword. */
 const PLAIN = /^[a-z_/][\w./@+=-]*( [\w./@+=-]+)*$/i;
@@ -16,8 +16,12 @@ export function writeYaml(value: unknown): string {
   return `${writeLines(value, 0).join('\n')}\n`;
 }
 
-function writeLines(value: unknown, depth: number): string[] {
+export function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new UserError(`The object is circular or over ${MAX_DEPTH} levels deep.`);
+}
+
+function writeLines(value: unknown, depth: number): string[] {
+  checkDepth(depth);
   const indented = (lines: string[]) => lines.map((line) => line && `  ${line}`);
   if (Array.isArray(value) && value.length > 0) {
     return Array.from(value).flatMap((item) => {

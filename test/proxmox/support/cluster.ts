@@ -49,8 +49,11 @@ export class Cluster {
     fs.appendFileSync(path.join(this.folder, 'events'), `${event}\n`);
   }
 
-  /** What has happened to VMs. */
+  get events(): string[] {
+    return fs.readFileSync(path.join(this.folder, 'events'), 'utf8').match(/.+/g) ?? [];
+  }
+
   get vmEvents(): string[] {
-    return fs.readFileSync(path.join(this.folder, 'events'), 'utf8').match(/^\w+ vm .*/gm) ?? [];
+    return this.events.filter((event) => event.includes(' vm '));
   }
 }

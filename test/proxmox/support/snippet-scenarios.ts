@@ -23,6 +23,7 @@ export const AWKWARD_FILES = {
   'lone-cr.sh': '#!/bin/sh\nprintf "\r${A}\t\x1b[0m é 😀 \u2028"\n\n\n',
   'decomposed.yaml': '#cloud-config\nhostname: cafe\u0301\n',
   'latin1.sh': Buffer.from('#!/bin/sh\necho caf\xe9\n', 'latin1'),
+  'digits.sh': `#!/bin/sh\necho ${'0123456789'.repeat(100)}\n`,
   'packed.gz': gzipSync('#cloud-config\n'),
 };
 
