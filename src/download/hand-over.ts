@@ -26,7 +26,7 @@ export async function handOver(cached: string, target: string): Promise<void> {
     }
     for (const name of await fs.readdir(path.dirname(folder))) {
       const other = path.join(path.dirname(folder), name);
-      if (!name.startsWith(path.basename(folder))) await fs.rm(other, { recursive: true, force: true });
+      if (other !== folder) await fs.rm(other, { recursive: true, force: true });
     }
   });
 }

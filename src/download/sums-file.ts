@@ -8,7 +8,7 @@ interface Entry extends Digest {
 
 const STRONGEST_FIRST: Algorithm[] = ['sha512', 'sha256'];
 const BSD_LINE = /^\\?(?<label>[\w/-]+) ?\((?<name>.*)\) ?= ?(?<hex>[0-9a-f]+)$/i;
-const GNU_LINE = /^\\?(?<hex>[0-9a-f]{32,})(?:[ \t]+\*?(?<name>.*))?$/i;
+const GNU_LINE = /^\\?(?<hex>[0-9a-f]{32,})(?:[ \t]+\*?(?<name>.*))?$/is;
 const SECTION_HEADING = /^#\s*(?<label>[\w-]+) (?:HASH|checksums?)\b/i;
 /** Other algorithms whose digests are as long as ours. */
 const LOOKALIKE = /^(?:blake|sha3-|whirlpool|streebog)/i;

@@ -87,16 +87,17 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     await project.apply();
     define();
     const signed = (version: number) =>
-      `-var=url=${server.origin.replace('//', '//me:url-secret@')}/one.img?X-Amz-Signature=url-secret&v=${version}`;
-    expect((await project.plan(signed(1))).hasChanges).toBe(false);
+      `${server.origin.replace('//', '//me:url-secret@')}/one.img?X-Amz-Signature=url-secret&v=${version}`;
+    expect((await project.plan(`-var=url=${signed(1)}`)).hasChanges).toBe(false);
 
     server.routes['/one.img'] = 'newer';
-    const applied = await project.apply(signed(2));
+    const applied = await project.apply(`-var=url=${signed(2)}`);
     expect(project.uploads()).toEqual(['one.img=newer']);
     expect(server.requests.at(-1).headers['x-key']).toBe('header-secret');
 
     delete server.routes['/one.img'];
-    const failed = await project.attempt('apply', signed(3));
+    Object.assign(project.env, { TF_LOG: 'trace', TF_VAR_url: signed(3) });
+    const failed = await project.attempt('apply');
     expect(failed.output).toMatch(/status\s+404/);
     expect(applied.output + failed.output + project.stateText()).not.toMatch(/url-secret|header-secret/);
   });

@@ -80,11 +80,18 @@ test('a use that an aspect adds is wired, and ignoring all changes is kept', () 
   });
 });
 
+test.each([undefined, true])('create_before_destroy is opt-in for other types: %s', (createBeforeDestroy) => {
+  const config = synthesized((stack) => {
+    resource(stack, { file: newImage(stack).localPath }).lifecycle = { createBeforeDestroy };
+  });
+  expect(config.resource.some_image.vm.lifecycle.create_before_destroy).toBe(createBeforeDestroy);
+});
+
 test.each<[Partial<DownloadedImageProps>, string]>([
   [{ url: 'example.com/disk.img' }, 'main/image: url is not a valid http:// or https:// URL'],
-  [{ url: undefined }, 'url is not a valid'],
+  [{ url: null }, 'url is not a valid'],
   [{ fallbackUrls: ['ftp://example.com/disk.img'] }, 'A fallback URL is not a valid'],
-  [{ checksum: undefined }, 'needs a checksum'],
+  [{ checksum: null }, 'needs a checksum'],
   [{ maxConnections: 0 }, 'maxConnections must be a whole number from 1 to 64, not 0'],
   [{ headers: { Range: 'bytes=0-1' } }, 'sets the header "Range" itself'],
   [{ headers: { 'Authorization: secret': '' } }, 'starts with "Authorization" is not valid'],

@@ -2,6 +2,8 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { DataLocalFile } from '@cdktf/provider-local/lib/data-local-file';
 import { File } from '@cdktf/provider-local/lib/file';
+import { NullProvider } from '@cdktf/provider-null/lib/provider';
+import { Resource } from '@cdktf/provider-null/lib/resource';
 import { LocalProvider } from '@cdktf/provider-local/lib/provider';
 import {
   Fn,
@@ -45,7 +47,10 @@ describe.each(engines)('on %s', (engine) => {
         new Image(stack, 'chosen', { forEach: each, name: `chosen-${each.key}`, localFilePath: chosen });
         new Image(stack, 'list', { disk: [{ path: b, label }, { path: a }] });
         new Image(stack, 'set', { part: [{ path: a }], fixedName: true });
-        new Image(stack, 'only-b', { localFilePath: b });
+        new Image(stack, 'only-b', { localFilePath: b, lifecycle: { ignoreChanges: ['note'] } });
+        new NullProvider(stack, 'null');
+        stack.addOverride('terraform.required_providers.null.version', '>= 3.0.0');
+        new Resource(stack, 'map', { triggers: { 'a.url': `file://${a}`, other: 'text' } });
       });
     const expected = (a: string) =>
       [
@@ -71,7 +76,7 @@ describe.each(engines)('on %s', (engine) => {
     expect((await project.plan()).stdout).toContain('0 to add, 1 to change, 0 to destroy');
 
     define('a2');
-    await project.apply();
+    expect((await project.apply()).stdout).toContain('null_resource.map will be replaced');
     expect(project.uploads()).toEqual(expected('a2'));
     expect(idsWithB()).toEqual(untouched);
   });
@@ -155,6 +160,21 @@ describe.each(engines)('on %s', (engine) => {
     expect(project.uploads()).toEqual(['a2=']);
     expect(server.requests[0].headers['x-key']).toBe('${a} %{b} secret');
     expect((await project.plan()).hasChanges).toBe(false);
+  });
+
+  test('an ephemeral variable may be the URL of a pinned image, which fetch then skips', async () => {
+    const { server, image } = await publisher();
+    const project = new CloudProject({ engine });
+    project.env.TF_VAR_url = `${server.origin}/a1`;
+    project.synth((stack) => {
+      const url = new TerraformVariable(stack, 'url', { type: 'string' });
+      url.addOverride('ephemeral', true);
+      const localFilePath = image(stack, 'a1', { url: url.stringValue, remoteFileName: 'a.img' });
+      new Image(stack, 'vm', { localFilePath });
+    });
+    await project.apply();
+    expect(project.uploads()).toEqual(['vm=a1']);
+    expect((await project.cli('fetch', '--engine', engine)).stdout).toMatch(/skipped/);
   });
 
   test('alwaysDownload serves a module, a local and a data source, in the plan and in the apply', async () => {
