@@ -79,7 +79,10 @@ export function moduleLabel({ source, version }: ModuleCall): string {
 function isWellFormed({ providers, modules }: LockRecord): boolean {
   const isHashList = (hashes: unknown) => Array.isArray(hashes) && hashes.every(isHash);
   const isProvider = (provider?: ProviderRecord) =>
-    provider?.platforms && Object.values(provider.platforms).every(isHashList);
+    provider?.platforms &&
+    ['mirror', 'registry'].includes(provider.origin) &&
+    typeof provider.version === 'string' &&
+    Object.values(provider.platforms).every(isHashList);
   const isRequirement = (requirement?: Requirement) =>
     typeof requirement?.source === 'string' && typeof requirement.constraint === 'string';
   return (

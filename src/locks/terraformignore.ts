@@ -12,7 +12,8 @@ const DROPS = defineRule({
 const NO_EFFECT = defineRule({
   id: 'lock-terraformignore-misplaced',
   severity: 'warning',
-  summary: 'A `.terraformignore` is not at the root of what a remote run uploads, so it has no effect.',
+  summary:
+    'A `.terraformignore` has no effect: it is not at the root of what a remote run uploads, or Terraform cannot read its lines.',
 });
 
 const IGNORE_FILE = '.terraformignore';
@@ -56,7 +57,18 @@ function misplaced(file: string, { root, stackFolder }: Upload): RuleFinding {
 }
 
 function dropped(file: string, { stackFolder, root, needed }: Upload): RuleFinding[] {
-  const patterns = parsePatterns(fs.readFileSync(file, 'utf8'));
+  const content = fs.readFileSync(file, 'utf8');
+  if (/\0|\r[^\r\n]/.test(content)) {
+    const message = 'This file has no effect as it is saved: as UTF-16, or with lone carriage returns.';
+    return [
+      finding(NO_EFFECT, {
+        location: { file },
+        message,
+        remedy: 'Save it as UTF-8, with LF or CRLF line endings.',
+      }),
+    ];
+  }
+  const patterns = parsePatterns(content);
   return needed.flatMap((name) => {
     const absolute = path.join(stackFolder, name);
     if (!fs.existsSync(absolute)) return [];

@@ -50,6 +50,7 @@ describe('the committed files', () => {
     [LOCK, lockEntry('acme/demo', '1.0.0', []), 1, 'HOST/NAMESPACE/TYPE'],
     [RECORD, '{ "version": 2 }', 1, 'format 2'],
     [RECORD, '{ "version": 1, "providers": { "a": null } }', 1, 'not as `groundwork lock` writes it'],
+    [RECORD, '{ "version": 1, "providers": { "a": { "platforms": {} } } }', 1, 'not as'],
     [RECORD, '{\n<<<<<<< HEAD\n}', 2, 'merge conflict'],
   ])('a faulty %s is reported and never overwritten (%#)', async (file, content, line, cause) => {
     project.write({ [file]: content });

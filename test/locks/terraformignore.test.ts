@@ -59,6 +59,10 @@ test('a file above the stack folder has no effect, unless that folder is the upl
   ]);
 });
 
+test.each(['*\0\n\0', '*.log\r*.hcl\r'])('%j is not read as lines, and so has no effect', (content) => {
+  expect(findingsFor({ [IN_STACK]: content })).toMatchObject([{ ruleId: 'lock-terraformignore-misplaced' }]);
+});
+
 test('a stack that runs locally uploads nothing', () => {
   const project = new LockProject();
   project.write({ [LOCK]: '', [IN_STACK]: '*', '.terraformignore': '*' });
