@@ -1,4 +1,4 @@
-import { TerraformElement, TerraformResource } from 'cdktf';
+import { TerraformElement, TerraformMetaArguments, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { writeExactHcl } from './hcl-output';
 
@@ -13,8 +13,9 @@ export class PlainResource extends TerraformResource {
     terraformResourceType: string,
     private readonly body: BlockBody,
     nestedBlocks: string[] = [],
+    meta: TerraformMetaArguments = {},
   ) {
-    super(scope, id, { terraformResourceType });
+    super(scope, id, { ...meta, terraformResourceType });
     writeExactHcl(this, nestedBlocks);
   }
 

@@ -1,3 +1,27 @@
 import { Actions } from './action';
 
-export const syncActions: Actions = {};
+const jobs = () => require('../../sync/job') as typeof import('../../sync/job');
+
+export const syncActions: Actions = {
+  async sync([file = '']) {
+    const { readJob, VALUE_VARIABLE } = jobs();
+    const job = readJob<import('../../sync/job').SyncJob>(
+      file,
+      (index) => process.env[VALUE_VARIABLE + index],
+    );
+    // They may be secrets, which ssh and local hooks must not inherit.
+    for (const name of Object.keys(process.env))
+      if (name.startsWith(VALUE_VARIABLE)) delete process.env[name];
+    await (require('../../sync/sync') as typeof import('../../sync/sync')).sync(job);
+  },
+
+  async 'sync-probe'([file = '', ...values]) {
+    const { probeDrift } = require('../../sync/drift') as typeof import('../../sync/drift');
+    process.stdout.write(await probeDrift(jobs().readJob(file, (index) => values[index])));
+  },
+
+  async 'sync-clean-up'([cleanupId = '']) {
+    const { cleanUp } = require('../../sync/clean-up') as typeof import('../../sync/clean-up');
+    await cleanUp(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), cleanupId);
+  },
+};

@@ -1,1 +1,3 @@
-export {};
+export * from './props';
+export * from './synced-directory';
+export * from './target';

@@ -1,0 +1,89 @@
+import { ITerraformDependable } from 'cdktf';
+import { Construct } from 'constructs';
+import { UserError } from '../../common/errors';
+import { checkedHostPath } from '../../sync/checks';
+import { Hooks, JOB_VERSION, Site } from '../../sync/job';
+import { literal } from '../../wiring/escape';
+import { planGeneratedFiles } from './generated-files';
+import { declareHostSync } from './host-sync';
+import { batchesOf, hooksOf, patterns, sourceOptionsOf } from './options';
+import { claimPaths } from './path-claims';
+import { SyncedDirectoryProps, TriggerResource } from './props';
+import { stackFolderOf, stagedSource } from './source';
+import { settingsOf } from './target-settings';
+import { fingerprint, hasTokens, tokensIn } from './tokens';
+import { triggerResource } from './trigger-resource';
+
+/** Creates a SyncedDirectory's resources. Their ids and trigger keys are in users' states: keep them. */
+export function declareSync(scope: Construct, props: SyncedDirectoryProps) {
+  const { forEach, triggerResource: kind = TriggerResource.TERRAFORM_DATA } = props;
+  const destination = hasTokens(props.destination)
+    ? props.destination
+    : checkedHostPath('destination', props.destination);
+  const [batches, hooks, options] = [batchesOf(props), hooksOf(props), sourceOptionsOf(props)];
+  const source = stagedSource(scope, props.source, options);
+  if (source.fileCount === 0 && !props.generatedFiles?.length && !props.allowEmptySource) {
+    throw new UserError(
+      `source "${props.source}" has no files to sync, so all that was placed before would be deleted. ` +
+        'If that is intended, set allowEmptySource.',
+    );
+  }
+  const generated = planGeneratedFiles(props.generatedFiles ?? [], source, options.rules);
+  const commands = [hooks.validate, hooks.onChange, hooks.healthCheck].flat().map(({ command }) => command);
+  const job = {
+    label: scope.node.path,
+    tree: { folder: source.folder, contentHash: source.contentHash },
+    generated: generated.entries,
+    inPlace: patterns('inPlace', props.inPlace),
+    hooks,
+    hidden: [...generated.hidden, ...commands.flatMap(tokensIn)],
+  };
+
+  // Its random id tells this construct in this state from every other that shares a destination.
+  const owner = triggerResource(scope, 'owner', kind, {}).getStringAttribute('id');
+  const isFleet = Boolean(props.targets || forEach);
+  const listing = { files: literals(source.listing), text: literals(source.texts) };
+  const what = { content: source.contentHash, generated: generated.triggers, hooks: hookTriggers(hooks) };
+  const triggers = isFleet ? what : { ...what, ...listing };
+
+  const syncs: ITerraformDependable[] = [];
+  let after: ITerraformDependable[] = [];
+  for (const batch of batches) {
+    after = batch.map(([name, target]) => {
+      const host = name === undefined ? scope : new Construct(scope, `host-${name}`);
+      const site: Site = {
+        version: JOB_VERSION,
+        target: settingsOf(target, stackFolderOf(scope)),
+        destination,
+        owner,
+      };
+      claimPaths({ scope: host, site, forEach, source, generated: generated.entries });
+      return declareHostSync(host, { props, site, job, triggers, after });
+    });
+    syncs.push(...after);
+  }
+
+  const versions = Object.entries(generated.triggers).sort().flat();
+  return {
+    contentHash:
+      versions.length === 0 ? source.contentHash : fingerprint([source.contentHash, ...versions].join('\0')),
+    // A fleet lists its files once, and not for each host.
+    finished: isFleet ? triggerResource(scope, 'files', kind, listing, { dependsOn: syncs }) : syncs[0]!,
+  };
+}
+
+/** A command with a token may hold a secret, so only its hash is shown. */
+function hookTriggers({ validate, onChange, healthCheck }: Hooks): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries({ validate, onChange, healthCheck }).flatMap(([phase, hooks]) =>
+      hooks.map(({ command, paths }, index) => {
+        const text = paths ? `${command} (on ${paths.join(', ')})` : command;
+        return [`${phase} ${index + 1}`, hasTokens(text) ? fingerprint(text) : literal(text)];
+      }),
+    ),
+  );
+}
+
+function literals(map: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [literal(key), literal(value)]));
+}

@@ -1,0 +1,106 @@
+import { ITerraformDependable, ITerraformIterator, TerraformMetaArguments, Token } from 'cdktf';
+import { Construct } from 'constructs';
+import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
+import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
+import { resolveTokens } from '../../wiring/hcl-output';
+import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
+import { Staging } from '../../wiring/staging';
+import { stageJob } from './job-file';
+import { SyncedDirectoryProps, TriggerResource } from './props';
+import { requireStorable } from './target-settings';
+import { runnerProvisioner, triggerResource, Triggers } from './trigger-resource';
+import { asTemplate, unmarked } from './tokens';
+
+export interface HostPlan {
+  readonly props: SyncedDirectoryProps;
+  readonly site: Site;
+  readonly job: Omit<SyncJob, keyof Site>;
+  /** What is synced, as opposed to where. */
+  readonly triggers: Triggers;
+  /** The previous batch. */
+  readonly after: ITerraformDependable[];
+}
+
+/** The resource that syncs one host, or one host for each element of an iterator. */
+export function declareHostSync(
+  scope: Construct,
+  { props, site, job, triggers, after }: HostPlan,
+): PlainResource {
+  const { forEach, dependsOn = [], triggerResource: kind = TriggerResource.TERRAFORM_DATA } = props;
+  // An old destination is cleaned up only when its host's batch has come.
+  const meta = {
+    forEach,
+    dependsOn: dependsOn.length + after.length > 0 ? [...dependsOn, ...after] : undefined,
+  };
+  const attribute = (address: string, name: string) =>
+    Token.asString(Token.asAny(`\${${address}${forEach ? '[each.key]' : ''}.${name}}`));
+  const driftToken = props.detectDrift
+    ? attribute(declareProbe(scope, site, forEach).address, 'stdout')
+    : undefined;
+  const cleanupId = props.deleteOnDestroy
+    ? attribute(declareCleanup(scope, site, meta).address, 'id')
+    : undefined;
+
+  const { path, values } = stageJob(scope, { ...site, ...job, driftToken, cleanupId } as SyncJob);
+  const environment = Object.fromEntries(
+    values.map((token, index) => [VALUE_VARIABLE + index, unmarked(token)]),
+  );
+  const all = { ...triggers, ...placeTriggers(site), drift: driftToken, cleanup: cleanupId };
+  return triggerResource(scope, 'sync', kind, all, meta, () =>
+    runnerProvisioner(scope, 'sync', { command: path, environment }),
+  );
+}
+
+/** No credential, jump host or time limit is among them: changing those plans nothing. */
+function placeTriggers({ destination, target: { ssh, sudo, stateDirectory } }: Site): Triggers {
+  const { host, port, user, hostId } = ssh ?? {};
+  const texts = { destination, host, port, user, host_id: hostId, state_directory: stateDirectory };
+  return { ...templates(texts), sudo: sudo ? 'true' : undefined };
+}
+
+/** A data source that compares the host with its manifest at each plan. */
+function declareProbe(scope: Construct, site: Site, forEach?: ITerraformIterator): PlainBlock {
+  requireStorable(site.target, 'detectDrift');
+  requireProvider(scope, LOCAL_PROVIDER);
+  const { path, values } = stageJob(scope, site);
+  // Referring to a VM directly would put the probe off until apply whenever the VM has any change.
+  const indirect = (id: string, value: unknown) => `\${${new PlainLocal(scope, id, () => value).address}}`;
+  const usesIterator = (token: string) => /\beach\.(key|value)\b/.test(`${resolveTokens(scope, token)}`);
+  const args = values.map((token, index) =>
+    forEach && usesIterator(token) ? token : indirect(`drift-${index}`, token),
+  );
+  const for_each = forEach && indirect('drift-hosts', forEachExpression(forEach));
+  return new PlainBlock(scope, 'drift', 'data', 'local_command', () => {
+    const [command, script] = Staging.of(scope).runnerCommand();
+    return { for_each, command, arguments: [script, 'sync-probe', path, ...args] };
+  });
+}
+
+/**
+ * A destroy provisioner fires on every replacement, so it has a resource of its own, which only a new
+ * place replaces. It is always `terraform_data`, whose input can change without a replacement.
+ */
+function declareCleanup(scope: Construct, site: Site, meta: TerraformMetaArguments): PlainResource {
+  requireStorable(site.target, 'deleteOnDestroy');
+  const { destination, host, port, host_id } = placeTriggers(site);
+  const place = host_id === undefined ? { destination, host, port } : { destination, host_id };
+  return triggerResource(scope, 'cleanup', TriggerResource.TERRAFORM_DATA, place, meta, () => ({
+    input: templates(site),
+    ...runnerProvisioner(scope, 'sync-clean-up', {
+      when: 'destroy',
+      command: '${self.id}',
+      environment: { GROUNDWORK_SITE: '${nonsensitive(sensitive(jsonencode(self.input)))}' },
+    }),
+  }));
+}
+
+export function forEachExpression(iterator: ITerraformIterator): unknown {
+  return (iterator as unknown as { _getForEachExpression(): unknown })._getForEachExpression();
+}
+
+/** A copy of plain data that is ready for the configuration. */
+function templates<T>(data: T): T {
+  return JSON.parse(JSON.stringify(data), (_, value) =>
+    typeof value === 'string' ? asTemplate(value) : value,
+  );
+}

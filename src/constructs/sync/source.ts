@@ -1,0 +1,51 @@
+import { hash } from 'node:crypto';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { App, TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
+import { UserError } from '../../common/errors';
+import { SourceOptions, stageSource } from '../../sync/source/stage-source';
+import { Summary } from '../../sync/source/staged-tree';
+import { Staging } from '../../wiring/staging';
+import { requireKnown } from './options';
+
+export interface Source extends Summary {
+  /** Relative to the stack folder. */
+  readonly folder: string;
+  readonly absoluteFolder: string;
+}
+
+const stagedByStack = new WeakMap<TerraformStack, Map<string, Source>>();
+
+export function stackFolderOf(scope: Construct): string {
+  const { outdir, manifest } = App.of(scope);
+  return path.resolve(outdir, manifest.forStack(TerraformStack.of(scope)).workingDirectory);
+}
+
+/** Copies a local folder into the stack folder, once for all constructs that read it alike. */
+export function stagedSource(scope: Construct, source: string, options: SourceOptions): Source {
+  requireKnown('source', [source]);
+  const root = path.resolve(source);
+  if (!source || !fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(`source "${source}" is not a folder. It is looked for from ${process.cwd()}.`);
+  }
+  const stack = TerraformStack.of(scope);
+  const staged = stagedByStack.get(stack) ?? new Map<string, Source>();
+  stagedByStack.set(stack, staged);
+  const name = `tree-${hash('sha256', JSON.stringify([path.relative('', root), options])).slice(0, 12)}`;
+  if (staged.has(name)) return staged.get(name)!;
+
+  // Staged right away, so that the hash and the copy come from one reading.
+  const folder = Staging.of(scope).add(name, () => {});
+  const absoluteFolder = path.join(stackFolderOf(scope), folder);
+  try {
+    staged.set(name, {
+      ...stageSource(root, options, absoluteFolder, App.of(scope).outdir),
+      folder,
+      absoluteFolder,
+    });
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`In source "${source}", ${error.message}`) : error;
+  }
+  return staged.get(name)!;
+}

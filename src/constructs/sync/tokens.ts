@@ -1,0 +1,44 @@
+import { Fn, Token } from 'cdktf';
+import { literal } from '../../wiring/escape';
+
+/** How cdktf writes a string's or a number's token into a string. */
+const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,16}e\+298)/;
+
+/** Text and tokens in turn, starting and ending with text. */
+export function splitAtTokens(text: string): string[] {
+  return text.split(TOKEN);
+}
+
+export function tokensIn(text: string): string[] {
+  return splitAtTokens(text).filter((_, index) => index % 2 === 1);
+}
+
+export function hasTokens(text: string): boolean {
+  return TOKEN.test(text);
+}
+
+/** The text if it is known at synth. */
+export function known(text: string | undefined): string | undefined {
+  return text === undefined || hasTokens(text) ? undefined : text;
+}
+
+/** For the configuration: tokens stay live, and the text around them stays text. */
+export function asTemplate(text: string): string {
+  return splitAtTokens(text)
+    .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
+    .join('');
+}
+
+/** One sensitive value would hide all of a provisioner's output, or a whole trigger. */
+export function unmarked(token: string): string {
+  return Token.asString(Fn.nonsensitive(Fn.sensitive(token)));
+}
+
+/** Changes with the text, without showing the values of its tokens. */
+export function fingerprint(text: string): string {
+  const { hash } = require('node:crypto') as typeof import('node:crypto');
+  const pieces = splitAtTokens(text).map((piece, index) =>
+    index % 2 === 1 ? Fn.sha256(piece) : hash('sha256', piece),
+  );
+  return pieces.length === 1 ? pieces[0]! : unmarked(Fn.sha256(Fn.join('', pieces)));
+}

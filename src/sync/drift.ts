@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto';
+import { errorMessage } from '../common/errors';
+import { displayName } from './entry';
+import { sameContent, samePermissions } from './host/changes';
+import { Claim, withClaim } from './host/claim';
+import { examine } from './host/reconcile';
+import { Site } from './job';
+import { withTransport } from './transport/connect';
+
+const MOST_NAMES = 50;
+
+/**
+ * The text for the `drift` trigger. A sync stores it on the host, and it comes back for as long as the
+ * host matches its manifest. So one repair gives a clean plan. It never fails, as that would block a plan.
+ */
+export async function probeDrift(site: Site): Promise<string> {
+  try {
+    return await withTransport(site, (transport) => withClaim(transport, site, 'read', describeDrift), 0);
+  } catch (error) {
+    return `not checked: ${errorMessage(error).split('\n')[0]}`;
+  }
+}
+
+async function describeDrift(claim: Claim): Promise<string> {
+  const { manifest, view } = claim;
+  await examine(claim, new Map());
+  const findings = [...manifest.entries.values()].flatMap((entry) => {
+    const found = view.at(entry.path);
+    const name = displayName(entry.path);
+    if (!found) return [`deleted on the host: ${name}`];
+    if (!sameContent(entry, found)) return [`edited on the host: ${name}`];
+    return samePermissions(entry, found) ? [] : [`mode or owner changed on the host: ${name}`];
+  });
+  if (findings.length === 0 && manifest.facts.driftToken) return manifest.facts.driftToken;
+  if (findings.length > MOST_NAMES)
+    findings.splice(MOST_NAMES, Infinity, `and ${findings.length - MOST_NAMES} more`);
+  if (manifest.length === 0) findings.push('the host has no record of this folder');
+  return [`check ${randomBytes(6).toString('hex')}`, ...findings].join('\n');
+}

@@ -1,0 +1,89 @@
+import { createHash, hash } from 'node:crypto';
+
+/** A file name or other text as its bytes, one per character, since names need not be valid UTF-8. */
+export type Bytes = string;
+
+export const KINDS = ['file', 'folder', 'link'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** A file, folder or link, in a source or on a host. */
+export interface Entry {
+  /** Relative, with `/` between names. */
+  readonly path: Bytes;
+  readonly kind: Kind;
+  readonly mode: number;
+  readonly size: number;
+  /** A file's SHA-256, a link's target, and empty for a folder. */
+  readonly content: Bytes;
+}
+
+/** Names or numbers, as a permission rule gave them. */
+export interface Ownership {
+  readonly owner?: string;
+  readonly group?: string;
+}
+
+export const LINK_MODE = 0o777;
+
+const NOT_ASCII = /[\u0080-\uffff]/;
+
+export function toBytes(text: string): Bytes {
+  return NOT_ASCII.test(text) ? Buffer.from(text).toString('latin1') : text;
+}
+
+export function toText(bytes: Bytes): string {
+  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, 'latin1').toString() : bytes;
+}
+
+/** What `fs` takes for this path. */
+export function toLocalPath(bytes: Bytes): string | Buffer {
+  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, 'latin1') : bytes;
+}
+
+/** A name for people: on one line, and distinct from every other even after Unicode normalisation. */
+export function displayName(bytes: Bytes): string {
+  const text = toText(bytes);
+  const readable = toBytes(text) === bytes && text.normalize() === text;
+  const escape = (byte: string) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  return readable ? text.replace(/[\p{Cc}\\]/gu, escape) : bytes.replace(/[^ -[\]-~]/g, escape);
+}
+
+/** The destination itself is the empty path. */
+export function parentOf(path: Bytes): Bytes {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+/** Every folder above any of `paths`, without the destination. */
+export function ancestorsOf(paths: Iterable<Bytes>): Set<Bytes> {
+  const ancestors = new Set<Bytes>();
+  for (const path of paths) {
+    for (let up = parentOf(path); up && !ancestors.has(up); up = parentOf(up)) ancestors.add(up);
+  }
+  return ancestors;
+}
+
+export function isSafeRelativePath(path: string): boolean {
+  return !/(^|\/)\.{0,2}(\/|$)|\0/.test(path);
+}
+
+export function digest(data: string | Uint8Array): string {
+  return hash('sha256', data, 'base64');
+}
+
+/** What a plan compares. It must never change for the same entries, or an upgrade would plan a sync. */
+export function hashEntries(entries: Iterable<Entry & Ownership>): string {
+  const sum = createHash('sha256');
+  let text = '';
+  for (const { path, kind, mode, content, owner = '', group = '' } of entries) {
+    text += `${path}\0${kind} ${mode} ${owner} ${group}\0${content}\0`;
+    if (text.length > 65536) {
+      sum.update(text);
+      text = '';
+    }
+  }
+  return sum.update(text).digest('hex');
+}
+
+export function octal(mode: number): string {
+  return mode.toString(8).padStart(4, '0');
+}

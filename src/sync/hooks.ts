@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../common/errors';
+import { Bytes, digest, Entry } from './entry';
+import { Hook, Hooks } from './job';
+import { log, redact } from './log';
+import { Patterns } from './patterns';
+import { Session } from './transport/session';
+
+const OUTPUT_LIMIT = 32 << 10;
+
+/** A user's command failed, while the session is sound. */
+export class HookFailure extends UserError {}
+
+export interface DueHooks {
+  readonly validate: Hook[];
+  readonly onChange: Hook[];
+  readonly healthCheck: Hook[];
+  /** The fingerprints of all hooks, and of those that are not due. */
+  readonly all: string[];
+  readonly settled: string[];
+}
+
+/** Picks the hooks that `changed` paths call for, and those that are new or did not finish last time. */
+export function dueHooks(hooks: Hooks, settled: string[], changed: Bytes[], tree: Entry[]): DueHooks {
+  const [all, stillSettled]: [string[], string[]] = [[], []];
+  const pick = (phase: string, group: Hook[], isCalledFor: boolean, mayRun = () => true) => {
+    if (group.length === 0) return [];
+    const fingerprint = digest(JSON.stringify([phase, group.map(({ command, paths }) => [command, paths])]));
+    const isDue = isCalledFor || (!settled.includes(fingerprint) && mayRun());
+    all.push(fingerprint);
+    if (!isDue) stillSettled.push(fingerprint);
+    return isDue ? group : [];
+  };
+
+  const anyChange = changed.length > 0;
+  const onChange = [
+    ...pick(
+      'onChange',
+      hooks.onChange.filter(({ paths }) => !paths),
+      anyChange,
+    ),
+    ...hooks.onChange.flatMap((hook) => {
+      if (!hook.paths) return [];
+      const patterns = new Patterns(hook.paths);
+      const isCalledFor = changed.some((path) => patterns.match(path, 'file'));
+      return pick('onChange', [hook], isCalledFor, () =>
+        tree.some(({ path }) => patterns.match(path, 'file')),
+      );
+    }),
+  ];
+  const validate = pick('validate', hooks.validate, anyChange);
+  const healthCheck = pick('healthCheck', hooks.healthCheck, anyChange || onChange.length > 0);
+  return { validate, onChange, healthCheck, all, settled: stillSettled };
+}
+
+/** Writes the lists that `$GROUNDWORK_CHANGED` and `$GROUNDWORK_CHANGED0` name. */
+export function shareChangedPaths(session: Session, changed: Bytes[]): void {
+  session.put(
+    'changed0',
+    Buffer.from(
+      changed
+        .map((path) => `${path}\0`)
+        .sort()
+        .join(''),
+      'latin1',
+    ),
+  );
+  session.run(`plain tr '\\000' '\\n' <"$work/changed0" >"$work/changed"`);
+}
+
+/** Runs commands in order, and stops at the first failure. `folder` is a shell word. */
+export async function runHooks(session: Session, phase: string, hooks: Hook[], folder = '.'): Promise<void> {
+  for (const { command, timeoutSeconds } of hooks) {
+    log(`${phase}: ${redact(command)}`);
+    // In a file, the command stays out of the host's process list.
+    session.put('command', Buffer.from(`${command}\n`));
+    const answer = await session.askBytes(`run_hook ${folder} ${timeoutSeconds} ${OUTPUT_LIMIT}`);
+    const [status, ...lines] = answer.toString().split('\n');
+    // A line that was cut may start in the middle of a secret.
+    const output = redact(lines.slice(answer.length > OUTPUT_LIMIT ? 1 : 0).join('\n')).trimEnd();
+    if (status !== '0') {
+      const ending =
+        status === 'late' ? `did not finish within ${timeoutSeconds} s` : `failed with status ${status}`;
+      throw new HookFailure(`${phase} command ${ending}: ${redact(command)}\n${output}`.trimEnd());
+    }
+    if (output) log(output);
+  }
+}
+
+export async function checkHealth(session: Session, checks: Hook[], hooks: Hooks): Promise<void> {
+  const { healthCheckAttempts, healthCheckIntervalSeconds } = hooks;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await runHooks(session, 'healthCheck', checks);
+    } catch (error) {
+      if (!(error instanceof HookFailure) || attempt >= healthCheckAttempts) throw error;
+      log(`Attempt ${attempt} of ${healthCheckAttempts} failed.`);
+      await sleep(healthCheckIntervalSeconds * 1000);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { Bytes, Entry } from '../entry';
+import { pathsOf } from '../shell';
+import { Placed } from './manifest';
+import { Found, HostView, refuseSpecial } from './view';
+
+/** What it takes to bring the host in line. */
+export interface Changes<T extends Placed = Placed> {
+  /** Entries to build in the stage and move into place. */
+  readonly create: T[];
+  /** Entries that are right except for their mode or owner. */
+  readonly adjust: Placed[];
+  /** What stands in the way of an entry of another kind, and has to go first. */
+  readonly clear: Found[];
+  readonly remove: Found[];
+  /** Files and links about to be lost whose content we did not place. */
+  readonly save: Found[];
+}
+
+export interface Goal<T extends Placed> {
+  readonly wanted: T[];
+  readonly unwanted: Placed[];
+  /** What we placed, by path. */
+  readonly records: ReadonlyMap<Bytes, Placed>;
+  /** Who owns an entry that no rule speaks of. */
+  readonly login: { uid: number; gid: number };
+}
+
+export async function planChanges<T extends Placed>(view: HostView, goal: Goal<T>): Promise<Changes<T>> {
+  const { wanted, unwanted, records, login } = goal;
+  const changes: Changes<T> = { create: [], adjust: [], clear: [], remove: [], save: [] };
+  const discard = (found: Found) => {
+    refuseSpecial(found);
+    const record = records.get(found.path);
+    const isOurs = record && record.adopted === undefined && sameContent(record, found);
+    if (found.kind !== 'folder' && !isOurs) changes.save.push(found);
+  };
+
+  for (const entry of wanted) {
+    const found = view.at(entry.path);
+    if (found && sameContent(entry, found)) {
+      // An owner whose rule is gone returns to the login.
+      const record = records.get(entry.path);
+      const uid = entry.uid ?? (record?.uid === undefined ? undefined : login.uid);
+      const gid = entry.gid ?? (record?.gid === undefined ? undefined : login.gid);
+      const target = uid === entry.uid && gid === entry.gid ? entry : { ...entry, uid, gid };
+      if (!samePermissions(target, found)) changes.adjust.push(target);
+      continue;
+    }
+    changes.create.push(entry);
+    if (!found) continue;
+    discard(found);
+    if (found.kind === 'folder' || entry.kind === 'folder') changes.clear.push(found);
+  }
+
+  for (const found of await view.contentOf(pathsOf(changes.clear.filter(({ kind }) => kind === 'folder')))) {
+    discard(found);
+    changes.clear.push(found);
+  }
+  const cleared = new Set(pathsOf(changes.clear));
+  for (const { path, kind, adopted } of unwanted) {
+    const found = view.at(path);
+    if (!found || found.special || cleared.has(path) || (found.kind === 'folder') !== (kind === 'folder'))
+      continue;
+    if (kind === 'folder' && adopted !== undefined) continue;
+    discard(found);
+    changes.remove.push(found);
+  }
+  return changes;
+}
+
+export function sameContent(left: Entry, right: Entry): boolean {
+  // A file that was not hashed equals nothing.
+  return (
+    left.kind === right.kind &&
+    left.content === right.content &&
+    (left.content !== '' || left.kind === 'folder')
+  );
+}
+
+export function samePermissions({ kind, mode, uid, gid }: Placed, found: Found): boolean {
+  // A folder may inherit a set-group-id bit that nobody asked us for.
+  const relevant = { file: 0o7777, folder: 0o1777 | mode, link: 0 }[kind];
+  return (
+    ((mode ^ found.mode) & relevant) === 0 &&
+    (uid ?? found.uid) === found.uid &&
+    (gid ?? found.gid) === found.gid
+  );
+}
+
+export function changedPaths({ create, adjust, clear, remove }: Changes): Bytes[] {
+  return [...new Set([create, adjust, clear, remove].flatMap(pathsOf))];
+}

@@ -1,0 +1,54 @@
+import { Bytes, toText } from '../entry';
+import { slices } from '../lists';
+import { quote } from '../shell';
+import { Claim } from './claim';
+import { Manifest, Placed } from './manifest';
+
+export interface OtherClaim {
+  readonly folder: Bytes;
+  readonly label: string;
+  readonly sequence: number;
+  /** It has synced since we last did, so the paths that we share are its own. */
+  readonly isNewer: boolean;
+  /** Its entries inside our destination, by our paths. */
+  readonly entries: Map<Bytes, Placed>;
+  /** Whether that is all it has. */
+  readonly isContained: boolean;
+  readonly createdParents: number;
+}
+
+/** The claims of other constructs, apps and workspaces on paths inside our destination. */
+export async function readOtherClaims({
+  session,
+  host,
+  manifest,
+  otherClaims,
+}: Claim): Promise<OtherClaim[]> {
+  const heads = [...slices(otherClaims.split('\n').slice(0, -1), 3)] as Array<[Bytes, Bytes, Bytes]>;
+  const ours = `${host.destination}/`;
+  return Promise.all(
+    heads.map(async ([folder, sequence, destination]) => {
+      const theirs =
+        Manifest.parse(await session.askBytes(`print_manifest ${quote(folder)}`)) ?? new Manifest();
+      const entries = new Map<Bytes, Placed>();
+      for (const entry of [...theirs.entries.values(), ...theirs.pending.values()]) {
+        const absolute = `${destination}/${entry.path}`;
+        if (absolute.startsWith(ours)) entries.set(absolute.slice(ours.length), entry);
+      }
+      return {
+        folder,
+        label: theirs.facts.label ?? `the owner of ${toText(destination)}`,
+        sequence: Number(sequence) || 0,
+        isNewer: Number(sequence) > manifest.facts.sequence,
+        entries,
+        isContained: destination === host.destination,
+        createdParents: theirs.facts.createdParents,
+      };
+    }),
+  );
+}
+
+/** Whether we must leave a path alone although it has left our source. */
+export function belongsToOthers(others: OtherClaim[], { path, kind }: Placed): boolean {
+  return others.some((other) => other.entries.has(path) && (other.isNewer || kind === 'folder'));
+}

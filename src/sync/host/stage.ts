@@ -1,0 +1,66 @@
+import { randomBytes } from 'node:crypto';
+import { Bytes, octal } from '../entry';
+import { groupBy } from '../lists';
+import { forPaths, pathsOf, quote } from '../shell';
+import { Claim } from './claim';
+import { Placed } from './manifest';
+
+/** A private folder inside the destination, in which new entries are completed before they go live. */
+export class Stage {
+  readonly name: Bytes;
+  /** Mirrors the destination. Relative to it, as every session's working folder is the destination. */
+  readonly tree: Bytes;
+  /** New files are dated just before the session, so that any later write shows in their time. */
+  readonly fileTime: number;
+
+  constructor(private readonly claim: Claim) {
+    this.name = `.groundwork-${claim.host.uid}-${randomBytes(6).toString('hex')}`;
+    this.tree = `./${this.name}/tree`;
+    this.fileTime = claim.host.time - 1;
+  }
+
+  open(): void {
+    this.claim.session.run(`open_stage ${this.name} ${this.fileTime}`);
+  }
+
+  /** Adds the folders, and gives everything its owner and mode. Files have arrived with their mode. */
+  complete(entries: Placed[]): void {
+    const folders = entries.filter(({ kind }) => kind === 'folder');
+    const unfinished = entries.filter(
+      ({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined,
+    );
+    this.claim.session.run(
+      forPaths('mkdir -p', pathsOf(folders), this.tree) + setPermissions(unfinished.map(keptOpen), this.tree),
+    );
+  }
+
+  /** The command that dates files as new. */
+  get touch(): string {
+    const [digits] = /^.{19}/.exec(new Date(this.fileTime * 1000).toISOString())!;
+    return `plain touch -t ${digits.replace(/\D/g, '').replace(/..$/, '.$&')}`;
+  }
+
+  path(entry: Placed): string {
+    return quote(`${this.tree}/${entry.path}`);
+  }
+}
+
+/** A folder stays writable for its owner until it has been filled and moved. */
+export function keptOpen<T extends Placed>(entry: T): T {
+  return entry.kind === 'folder' ? { ...entry, mode: entry.mode | 0o700 } : entry;
+}
+
+export function isClosed({ kind, mode }: Placed): boolean {
+  return kind === 'folder' && (mode & 0o700) !== 0o700;
+}
+
+/** Owners go first, because a change of owner drops the set-id bits. */
+export function setPermissions(entries: Placed[], folder: Bytes = '.'): string {
+  const owners = groupBy(entries, ({ uid, gid }) => `${uid ?? ''}${gid === undefined ? '' : `:${gid}`}`);
+  const modes = groupBy(entries, ({ kind, mode }) => (kind === 'link' ? '' : octal(mode)));
+  const commands = (command: string, groups: Map<string, Placed[]>) =>
+    [...groups]
+      .map(([value, group]) => value && forPaths(`${command} ${value}`, pathsOf(group), folder))
+      .join('');
+  return commands('chown -h', owners) + commands('chmod', modes);
+}

@@ -1,0 +1,24 @@
+export function* slices<T>(items: readonly T[], length: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += length) yield items.slice(start, start + length);
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The lines of a large text, without a second copy of it. */
+export function* linesOf(data: Buffer): Generator<Buffer> {
+  for (let start = 0; start < data.length;) {
+    const newline = data.indexOf(10, start);
+    const end = newline < 0 ? data.length : newline;
+    yield data.subarray(start, end);
+    start = end + 1;
+  }
+}

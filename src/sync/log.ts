@@ -1,0 +1,36 @@
+import { Bytes, displayName } from './entry';
+
+let hidden: string[] = [];
+
+/** Keeps these texts out of the log, whole and by line, and the values of their `NAME=value` lines. */
+export function hide(secrets: string[]): void {
+  const pieces = secrets
+    .flatMap((secret) => [secret, ...secret.split('\n')])
+    .flatMap((line) => [line, /^[^=:]*[=:]\s*["']?(.*?)["']?\s*$/.exec(line)?.[1] ?? ''])
+    .map((piece) => piece.trim());
+  // Shorter pieces would blank out ordinary words and numbers.
+  const wanted = [...secrets.filter((secret) => secret.length >= 3), ...pieces.filter((p) => p.length >= 6)];
+  hidden = [...new Set([...hidden, ...wanted])].sort((a, b) => b.length - a.length);
+}
+
+export function redact(text: string): string {
+  return hidden.reduce((rest, secret) => rest.replaceAll(secret, '(hidden)'), text);
+}
+
+export function log(message: string): void {
+  console.log(message);
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power && 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+export function someNames(paths: Bytes[]): string {
+  const more = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
+  return paths.slice(0, 5).map(displayName).join(', ') + more;
+}

@@ -1,0 +1,101 @@
+# Changing the destination. Files are built in a stage inside it, because only there is a rename
+# sure to be atomic, and only there do they inherit its group, ACL and SELinux label.
+
+# Arguments: the stage's name, and the time that new files get.
+open_stage() {
+  if [ "$missing" -gt 0 ]; then
+    missing_parents=$missing missing=0
+    (umask 022 && mkdir -p "$destination")
+    cd "$destination"
+  fi
+  require_writable .
+  stage=$destination/$1 file_time=$2
+  mkdir "$stage" "$stage/tree" "$stage/large"
+}
+
+close_stage() {
+  [ -z "$stage" ] || remove_stage "$stage"
+  stage=''
+}
+
+remove_stage() {
+  [ ! -s "$1/detours" ] || xargs -0 rm -rf <"$1/detours" 2>/dev/null || :
+  remove_tree "$1"
+}
+
+# Removes the destination and up to $1 - 1 folders above it, as far as they are empty.
+remove_empty_parents() {
+  folder=$destination count=$1
+  cd /
+  while [ "$count" -gt 0 ] && rmdir "$folder" 2>/dev/null; do
+    folder=${folder%/*} count=$((count - 1))
+  done
+}
+
+# The receive functions run in every stream of an upload. Those enter the stage and own nothing.
+receive_archive() {
+  payload "$2" "$3" | { plain tar -xpof - -C "$1/tree" && cat >/dev/null; }
+}
+
+# Arguments: stage, file number, offset, then the payload's.
+receive_range() {
+  payload "$4" "$5" | write_at "$1/large/$2" "$3"
+}
+
+# Arguments: old file, offset and length there, new file, offset there.
+copy_range() {
+  { dd bs=1 skip="$2" count=0 2>/dev/null && take "$3"; } <"$1" | write_at "$4" "$5"
+}
+
+write_at() {
+  { dd bs=1 seek="$2" count=0 conv=notrunc 2>/dev/null && cat; } 1<>"$1"
+}
+
+# Checks a file that was pieced together. If the old one had rotted, the next sync reads everything.
+require_hash() {
+  sum=$($sha256 <"$1")
+  [ "${sum%% *}" != "$2" ] || return 0
+  rm -f "$claim/seen"
+  fail "$3 changed on the host during the sync. Apply again."
+}
+
+# Arguments: from, to, then files and links. Keeps modes and, for root, owners.
+copy_files() {
+  from=$1 to=$2
+  shift 2
+  mkdir -p "$to"
+  { plain tar -cf - -C "$from" "$@" || kill $$; } | { plain tar -xpf - -C "$to" && cat >/dev/null; }
+}
+
+# Stops before anything is touched if a link has taken the place of a folder.
+require_folders() {
+  for folder; do
+    [ -d "$folder" ] && [ ! -L "$folder" ] || fail "${folder#./} changed on the host during the sync. Apply again."
+  done
+}
+
+require_writable() {
+  for path; do
+    [ -w "$path" ] || fail "Permission denied: cannot write to $destination${path#.}. Mend that, or use sudo."
+  done
+}
+
+# Moves staged entries into the folder $1, which is on another file system, where mv would copy in place.
+move_across() {
+  folder=$1 detour=$destination/$1/${stage##*/}
+  shift
+  printf '%s\000' "$detour" >>"$stage/detours"
+  mkdir "$detour"
+  mv "$@" "$detour/"
+  for staged; do
+    shift
+    set -- "$@" "$detour/${staged##*/}"
+  done
+  mv -f "$@" "$destination/$folder/"
+  rmdir "$detour"
+}
+
+# A folder that still holds other people's files stays.
+remove_empty_folders() {
+  rmdir "$@" 2>/dev/null || :
+}

@@ -1,0 +1,87 @@
+# The host's side of a session: it runs the lines that the runner sends. The runner decides what to do.
+# These scripts use POSIX sh and tools that GNU, BusyBox and macOS all have.
+
+set -e
+exec 3<&0 </dev/null
+login_umask=$(umask)
+umask 077
+work='' stage='' watchdog='' missing_parents=''
+
+fail() {
+  printf '%s\n' "$*" >&2
+  exit 1
+}
+
+# Tools get a fixed locale and time zone, while hooks keep the login's own.
+plain() {
+  LC_ALL=C TZ=UTC0 TAR_OPTIONS=--no-unquote "$@"
+}
+
+# Ends the answer to a request. Whatever a login shell prints before the first mark is skipped.
+mark() {
+  printf '%s' "$boundary"
+}
+
+# Copies exactly $1 bytes. Other tools read ahead, and would swallow the next command.
+take() {
+  [ "$1" -lt 262144 ] || dd bs=262144 count=$(($1 / 262144)) iflag=fullblock 2>/dev/null
+  [ $(($1 % 262144)) -eq 0 ] || dd bs=$(($1 % 262144)) count=1 iflag=fullblock 2>/dev/null
+}
+
+# Writes out the next $2 bytes from the runner, unpacked if $1 is gzip.
+payload() {
+  if [ "$1" = gzip ]; then
+    take "$2" <&3 | gzip -dc || kill $$
+  else
+    take "$2" <&3 || kill $$
+  fi
+}
+
+# Runs a script that follows as a payload. It comes in braces, so that half of one is a syntax error.
+run() {
+  script=$(payload "$1" "$2")
+  report_activity working
+  eval "$script"
+}
+
+report_activity() {
+  [ -z "$work" ] || echo "$1" >"$work/activity"
+}
+
+serve() {
+  trap close_session EXIT
+  trap 'exit 1' HUP INT PIPE TERM
+  mark
+  served=0
+  while report_activity $((served += 1)) && IFS= read -r line <&3; do
+    eval "$line"
+  done
+}
+
+# A connection can die without a word. Ends the session, and so its lock, after $1 seconds of silence.
+watch_runner() {
+  (
+    trap - EXIT HUP INT PIPE TERM
+    last='' silent=0
+    while sleep 5 && kill -0 $$ && [ -d "$work" ]; do
+      read -r now <"$work/activity" || :
+      if [ "$now" = "$last" ] && [ "$now" != working ]; then silent=$((silent + 5)); else silent=0; fi
+      last=$now
+      [ $silent -lt "$1" ] || kill -KILL $$
+    done
+  ) >/dev/null 2>&1 3<&- &
+  watchdog=$!
+}
+
+close_session() {
+  [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
+  close_stage
+  [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
+  [ -z "$work" ] || remove_tree "$work"
+  work='' watchdog='' missing_parents=''
+}
+
+# Also removes read-only folders.
+remove_tree() {
+  rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1" && rm -rf "$1"; } 2>/dev/null || :
+}

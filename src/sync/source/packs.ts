@@ -1,0 +1,113 @@
+import { createHash, randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { UserError } from '../../common/errors';
+import { digest } from '../entry';
+
+/**
+ * Staged files lie end to end in packs of about this size, and a larger file has a pack to itself.
+ * Packs are much faster to write than copies, and survive archives that lose modes, links or names.
+ */
+export const PACK_SIZE = 4 << 20;
+
+export interface Location {
+  readonly pack: string;
+  readonly offset: number;
+}
+
+export interface Stored extends Location {
+  readonly content: string;
+}
+
+export class PackWriter {
+  private readonly buffer = Buffer.allocUnsafeSlow(PACK_SIZE + 1);
+  private name = newName();
+  private length = 0;
+
+  constructor(private readonly folder: string) {}
+
+  /** Hashes and stores a file in one reading. If it equals `earlier`, that copy stays in use. */
+  addFile(file: fs.PathLike, size: number, earlier?: Stored): Stored {
+    const source = fs.openSync(file, 'r');
+    try {
+      if (size > PACK_SIZE) return this.addLargeFile(source, size, earlier);
+      this.makeRoom(size);
+      requireSize(fs.readSync(source, this.buffer, this.length, size + 1, 0), size);
+      const content = digest(this.buffer.subarray(this.length, this.length + size));
+      return content === earlier?.content ? earlier : this.keep(size, content);
+    } finally {
+      fs.closeSync(source);
+    }
+  }
+
+  addBytes(bytes: Buffer, content: string): Stored {
+    this.makeRoom(bytes.length);
+    bytes.copy(this.buffer, this.length);
+    return this.keep(bytes.length, content);
+  }
+
+  flush(): void {
+    if (this.length === 0) return;
+    fs.writeFileSync(path.join(this.folder, this.name), this.buffer.subarray(0, this.length), {
+      mode: 0o600,
+    });
+    this.name = newName();
+    this.length = 0;
+  }
+
+  private makeRoom(size: number): void {
+    if (this.length + size > PACK_SIZE) this.flush();
+  }
+
+  private keep(size: number, content: string): Stored {
+    this.length += size;
+    return { pack: size === 0 ? '' : this.name, offset: this.length - size, content };
+  }
+
+  private addLargeFile(source: number, size: number, earlier?: Stored): Stored {
+    const [pack, sum, block] = [newName(), createHash('sha256'), Buffer.allocUnsafeSlow(1 << 18)];
+    const copy = fs.openSync(path.join(this.folder, pack), 'wx', 0o600);
+    try {
+      let total = 0;
+      for (let count; total <= size && (count = fs.readSync(source, block)) > 0; total += count) {
+        sum.update(block.subarray(0, count));
+        fs.writeFileSync(copy, block.subarray(0, count));
+      }
+      requireSize(total, size);
+    } finally {
+      fs.closeSync(copy);
+    }
+    const content = sum.digest('base64');
+    return content === earlier?.content ? earlier : { pack, offset: 0, content };
+  }
+}
+
+export class PackReader {
+  private current?: { pack: string; descriptor: number };
+
+  constructor(private readonly folder: string) {}
+
+  /** Fills `into` from a stored file, starting `skip` bytes in. A short pack leaves the rest as it was. */
+  read({ pack, offset }: Location, into: Buffer, skip = 0): Buffer {
+    if (into.length === 0) return into;
+    if (this.current?.pack !== pack) {
+      this.close();
+      this.current = { pack, descriptor: fs.openSync(path.join(this.folder, pack), 'r') };
+    }
+    fs.readSync(this.current.descriptor, into, 0, into.length, offset + skip);
+    return into;
+  }
+
+  close(): void {
+    if (this.current) fs.closeSync(this.current.descriptor);
+    this.current = undefined;
+  }
+}
+
+function requireSize(read: number, expected: number): void {
+  if (read !== expected) throw new UserError('changed while it was being read. Run synth again.');
+}
+
+function newName(): string {
+  return `${randomBytes(6).toString('hex')}.pack`;
+}

@@ -1,0 +1,150 @@
+import { Bytes, Entry } from './entry';
+import { checkHealth, DueHooks, dueHooks, HookFailure, runHooks, shareChangedPaths } from './hooks';
+import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
+import { Claim, withClaim } from './host/claim';
+import { Placed } from './host/manifest';
+import { readOtherClaims } from './host/other-claims';
+import { Placement } from './host/place';
+import { examine, settleInterruptedSync } from './host/reconcile';
+import { FORGET_UNDO, prepareUndo, rollBack } from './host/rollback';
+import { Stage } from './host/stage';
+import { validate } from './host/validate';
+import { SyncJob } from './job';
+import { formatSize, hide, log } from './log';
+import { retireEmptyClaims, sortLeftovers, takeOver } from './ownership';
+import { Patterns } from './patterns';
+import { pathsOf } from './shell';
+import { Content, Wanted } from './transfer/content';
+import { upload } from './transfer/upload';
+import { withTransport } from './transport/connect';
+import { Transport } from './transport/transport';
+import { loadWanted, recognize, resolveOwners } from './wanted';
+
+/** Makes the destination equal to the staged tree, and runs the hooks that this calls for. */
+export async function sync(job: SyncJob): Promise<void> {
+  hide(job.hidden);
+  let wanted: Map<Bytes, Wanted> | undefined;
+  const load = () => (wanted ??= loadWanted(job));
+  await withTransport(job, async (transport) => {
+    const summary = await withClaim(
+      transport,
+      job,
+      'write',
+      (claim) => converge(job, transport, claim, load()),
+      load,
+    );
+    log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
+  });
+}
+
+async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
+  const { session, manifest, view, host } = claim;
+  const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
+
+  const [others] = await Promise.all([
+    readOtherClaims(claim),
+    examine(claim, wanted),
+    resolveOwners(claim, entries),
+  ]);
+  settleInterruptedSync(claim);
+  recognize(claim, entries, others, content);
+  const { unwanted, lost } = sortLeftovers(claim, wanted, others);
+  const changes = await planChanges(view, {
+    wanted: entries,
+    unwanted,
+    records: manifest.entries,
+    login: host,
+  });
+  const summary = summarize(claim, changes);
+
+  const hasHooks = job.hooks.validate.length + job.hooks.onChange.length + job.hooks.healthCheck.length > 0;
+  const changed = hasHooks ? changedPaths(changes) : [];
+  const owed = [...new Set([...manifest.owed, ...changed])];
+  const due = dueHooks(job.hooks, manifest.facts.settledHooks, owed, entries);
+  if (hasHooks) shareChangedPaths(session, owed);
+
+  // Nothing live changes until everything has arrived and passed its validation.
+  const stage = new Stage(claim);
+  if (host.missing > 0)
+    claim.record({ facts: { createdParents: Math.max(host.missing, manifest.facts.createdParents) } });
+  if (changes.create.length > 0 || host.missing > 0) stage.open();
+  const sent = await upload(
+    transport,
+    claim,
+    stage,
+    content,
+    changes.create.filter(({ kind }) => kind !== 'folder'),
+  );
+  stage.complete(changes.create);
+  await validate(claim, due.validate, entries, changes, stage);
+
+  const placement = new Placement(claim, view, changes, new Patterns(job.inPlace));
+  placement.check();
+  await placement.saveForeignContent();
+  const undo = job.hooks.healthCheck.length > 0 ? await prepareUndo(claim, changes) : [];
+
+  // Recorded before it is done, so that the next sync can finish it from any point.
+  const pending = entries.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
+  const pathsChanged =
+    unwanted.length + lost.length > 0 || pending.some(({ path }) => !manifest.entries.has(path));
+  const sequence = takeOver(claim, wanted, others);
+  const facts = { label: job.label, sequence, settledHooks: due.settled, cleanupId: job.cleanupId ?? '' };
+  claim.record({ drop: lost, pending, owed: changed, undo, facts });
+  session.run(`write_head ${sequence}`);
+  placement.goLive(stage);
+  claim.record({ drop: pathsOf(unwanted), confirm: true });
+  claim.noteSignatures(pathsChanged);
+  retireEmptyClaims(claim, others);
+
+  await activate(job, claim, due, entries);
+  const hadUndo = manifest.undo.size > 0;
+  claim.record({
+    clear: ['owed', 'undo'],
+    facts: { settledHooks: due.all, driftToken: job.driftToken ?? '' },
+  });
+  if (hadUndo) session.run(FORGET_UNDO);
+  return `${summary}, ${formatSize(sent)} sent`;
+}
+
+/** Runs the hooks. Under a health check, any failure of theirs brings the previous files back. */
+async function activate(
+  { hooks, inPlace }: SyncJob,
+  claim: Claim,
+  due: DueHooks,
+  tree: Entry[],
+): Promise<void> {
+  const { session, manifest } = claim;
+  try {
+    await runHooks(session, 'onChange', due.onChange);
+    await checkHealth(session, due.healthCheck, hooks);
+  } catch (failure) {
+    if (!(failure instanceof HookFailure) || hooks.healthCheck.length === 0 || manifest.undo.size === 0)
+      throw failure;
+    log(`${failure.message}\nRolling back.`);
+    const restored = await rollBack(claim, new Patterns(inPlace));
+    const again = dueHooks({ ...hooks, validate: [], healthCheck: [] }, due.all, restored, tree);
+    shareChangedPaths(session, restored);
+    try {
+      await runHooks(session, 'onChange', again.onChange);
+    } catch (second) {
+      if (!(second instanceof HookFailure)) throw second;
+      throw new HookFailure(`${failure.message}\nThe previous files are back, but then ${second.message}`);
+    }
+    claim.record({ clear: ['owed'], facts: { settledHooks: again.all } });
+    throw new HookFailure(`${failure.message}\nThe previous files are back, and the hooks have run again.`);
+  }
+}
+
+function sameRecord(entry: Placed, record: Placed | undefined): boolean {
+  if (!record || !sameContent(entry, record)) return false;
+  return (['mode', 'uid', 'gid', 'adopted', 'chunks'] as const).every(
+    (field) => entry[field] === record[field],
+  );
+}
+
+function summarize({ view }: Claim, { create, adjust, clear, remove }: Changes): string {
+  const files = (entries: Entry[]) => entries.filter(({ kind }) => kind !== 'folder');
+  const added = files(create).filter(({ path }) => (view.at(path)?.kind ?? 'folder') === 'folder').length;
+  const changed = files(create).length - added + adjust.length;
+  return `${added} added, ${changed} changed, ${files([...clear, ...remove]).length} removed`;
+}

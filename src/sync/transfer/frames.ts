@@ -1,0 +1,108 @@
+import { Bytes, displayName, octal, parentOf, toBytes } from '../entry';
+import { Chunk } from '../host/manifest';
+import { Stage } from '../host/stage';
+import { quote } from '../shell';
+import { LONGEST_CHUNK } from './chunks';
+import { Content, isLarge, Wanted } from './content';
+import { END_OF_ARCHIVE, memberSize, writeMember } from './tar';
+
+const FRAME_SIZE = 4 << 20;
+
+/** A part of an upload that any stream can carry, in any order. */
+export interface Frame {
+  readonly command: Bytes;
+  readonly data: Buffer;
+  /** How many bytes of files it holds. */
+  readonly size: number;
+}
+
+/** Cuts files into frames: small ones in archives, large ones in ranges that the host does not have. */
+export class Framer {
+  /** What the host must run once all frames have arrived. Complete when `frames` is exhausted. */
+  assembly = '';
+  /** The bytes that the host takes from its old files. */
+  reused = 0;
+
+  constructor(
+    private readonly content: Content,
+    private readonly stage: Stage,
+    /** Absolute, because only the first stream works in the destination. */
+    private readonly stagePath: Bytes,
+    private readonly chunksOnHost: (path: Bytes) => Chunk[],
+  ) {}
+
+  *frames(entries: Wanted[]): Generator<Frame> {
+    let [batch, length]: [Wanted[], number] = [[], 0];
+    for (const [number, entry] of entries.entries()) {
+      if (isLarge(entry)) {
+        yield* this.ranges(entry, number);
+        continue;
+      }
+      batch.push(entry);
+      length += memberSize(entry);
+      if (length < FRAME_SIZE) continue;
+      yield this.archive(batch, length);
+      [batch, length] = [[], 0];
+    }
+    if (batch.length > 0) yield this.archive(batch, length);
+  }
+
+  private archive(entries: Wanted[], length: number): Frame {
+    const data = Buffer.alloc(length + END_OF_ARCHIVE);
+    let [at, size] = [0, 0];
+    for (const entry of entries) {
+      const room = writeMember(data, at, entry, this.stage.fileTime);
+      if (entry.kind === 'file') this.content.readInto(entry, room);
+      at += memberSize(entry);
+      size += entry.size;
+    }
+    return { command: `receive_archive ${quote(this.stagePath)}`, data, size };
+  }
+
+  private *ranges(entry: Wanted, number: number): Generator<Frame> {
+    const onHost = offsetsByHash(this.chunksOnHost(entry.path));
+    const copies: Array<{ from: number; to: number; length: number }> = [];
+    let [data, start, length] = [Buffer.allocUnsafeSlow(FRAME_SIZE + LONGEST_CHUNK), 0, 0];
+    const takeFrame = (): Frame => {
+      const command = `receive_range ${quote(this.stagePath)} ${number} ${start}`;
+      const frame = { command, data: data.subarray(0, length), size: length };
+      [data, length] = [Buffer.allocUnsafeSlow(data.length), 0];
+      return frame;
+    };
+
+    entry.chunks = [];
+    for (const { chunk, offset, bytes } of this.content.chunksOf(entry)) {
+      entry.chunks.push(chunk);
+      const [from, last] = [onHost.get(chunk[0]), copies.at(-1)];
+      if (from === undefined) {
+        if (length === 0) start = offset;
+        length += bytes.copy(data, length);
+      } else if (last && last.from + last.length === from && last.to + last.length === offset) {
+        last.length += bytes.length;
+      } else {
+        copies.push({ from, to: offset, length: bytes.length });
+      }
+      if (from !== undefined) this.reused += bytes.length;
+      if (length >= FRAME_SIZE || (length > 0 && from !== undefined)) yield takeFrame();
+    }
+    if (length > 0) yield takeFrame();
+
+    const [old, built] = [quote(`./${entry.path}`), `./${this.stage.name}/large/${number}`];
+    const sum = Buffer.from(entry.content, 'base64').toString('hex');
+    this.assembly += [
+      ...copies.map((copy) => `copy_range ${old} ${copy.from} ${copy.length} ${built} ${copy.to}`),
+      ...(copies.length > 0
+        ? [`require_hash ${built} ${sum} ${quote(toBytes(displayName(entry.path)))}`]
+        : []),
+      `${this.stage.touch} ${built}`,
+      `chmod ${octal(entry.mode & 0o777)} ${built}`,
+      `mkdir -p ${quote(`${this.stage.tree}/${parentOf(entry.path)}`)}`,
+      `mv ${built} ${this.stage.path(entry)}\n`,
+    ].join('\n');
+  }
+}
+
+function offsetsByHash(chunks: Chunk[]): Map<string, number> {
+  let end = 0;
+  return new Map(chunks.map(([hash, length]) => [hash, (end += length) - length]));
+}

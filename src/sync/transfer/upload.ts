@@ -1,0 +1,102 @@
+import { promisify } from 'node:util';
+import { gzip, gzipSync } from 'node:zlib';
+import { Claim } from '../host/claim';
+import { sameContent } from '../host/changes';
+import { Stage } from '../host/stage';
+import { count, formatSize, log } from '../log';
+import { Session } from '../transport/session';
+import { Transport } from '../transport/transport';
+import { Content, Wanted } from './content';
+import { Framer } from './frames';
+
+const BYTES_PER_STREAM = 8 << 20;
+const PROGRESS_INTERVAL_MS = 5000;
+/** In bytes per millisecond on one stream. Above it, compressing takes longer than it saves. */
+const FAST_LINK = 10_000;
+
+/** Brings files and links into the stage. Resolves to the bytes of content that were sent. */
+export async function upload(
+  transport: Transport,
+  claim: Claim,
+  stage: Stage,
+  content: Content,
+  entries: Wanted[],
+): Promise<number> {
+  if (entries.length === 0) return 0;
+  const { session, manifest, view, host } = claim;
+  const total = entries.reduce((sum, { size }) => sum + size, 0);
+  log(`Sending ${count(entries.length, 'file')}, ${formatSize(total)}.`);
+
+  const framer = new Framer(content, stage, `${host.destination}/${stage.name}`, (path) => {
+    const [record, found] = [manifest.entries.get(path), view.at(path)];
+    return (record && found && sameContent(record, found) && record.chunks) || [];
+  });
+  const frames = framer.frames(entries);
+  const mayCompress = transport.isRemote && session.compresses;
+  let [sent, reportedAt, streams] = [0, Date.now(), 1];
+  const helpers: Promise<void>[] = [];
+  let finish = () => {};
+  const allTaken = new Promise<void>((resolve) => (finish = resolve));
+  let stageIsOpen: Promise<unknown> | undefined;
+
+  // All streams take from the same frames, and one that fails ends them for all.
+  const pump = async (stream: Session) => {
+    let isSlow = true;
+    for (const frame of frames) {
+      sent += frame.size;
+      if (streams < transport.streams && total - sent - framer.reused > streams * BYTES_PER_STREAM)
+        addStreams();
+      const packed: boolean = mayCompress && isSlow && compressesWell(frame.data);
+      const payload = packed
+        ? await promisify(gzip)(frame.data, { level: 1, chunkSize: 1 << 20 })
+        : frame.data;
+      const startedAt = performance.now();
+      await stream.feed(frame.command, packed ? 'gzip' : 'raw', payload);
+      isSlow = payload.length / (performance.now() - startedAt) < FAST_LINK;
+      if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) continue;
+      reportedAt = Date.now();
+      log(`${formatSize(sent + framer.reused)} of ${formatSize(total)} done.`);
+    }
+  };
+
+  const help = async () => {
+    const stream = await transport.start();
+    try {
+      // A stream that is refused or late is not needed: the others do its share.
+      const started = Promise.all([stream.started, stageIsOpen]).then(
+        () => true,
+        () => false,
+      );
+      if (!(await Promise.race([started, allTaken]))) return;
+      await pump(stream);
+      await stream.ask();
+    } finally {
+      stream.end();
+    }
+  };
+
+  const addStreams = () => {
+    stageIsOpen ??= session.ask();
+    for (; streams < transport.streams; streams++) helpers.push(help());
+    // Their failures are reported below.
+    for (const helper of helpers) helper.catch(() => {});
+  };
+
+  try {
+    await pump(session);
+  } finally {
+    finish();
+  }
+  await Promise.all(helpers);
+  session.run(framer.assembly);
+  return sent;
+}
+
+function compressesWell(data: Buffer): boolean {
+  if (data.length < 16384) return false;
+  const step = Math.floor(data.length / 8);
+  const sample = Buffer.concat(
+    Array.from({ length: 8 }, (_, index) => data.subarray(index * step).subarray(0, 2048)),
+  );
+  return gzipSync(sample, { level: 1 }).length < 0.85 * sample.length;
+}

@@ -1,0 +1,140 @@
+import { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { Socket } from 'node:net';
+import { gzipSync } from 'node:zlib';
+import { UserError } from '../../common/errors';
+import { Bytes } from '../entry';
+
+const LIBRARY = [
+  require('../scripts/session.sh'),
+  require('../scripts/survey.sh'),
+  require('../scripts/claim.sh'),
+  require('../scripts/files.sh'),
+  require('../scripts/hooks.sh'),
+]
+  .join('\n')
+  .replace(/^\s*#.*\n/gm, '');
+
+/** What the host starts. Plain enough for any login shell to pass on, csh and fish included. */
+export const BOOTSTRAP = 'read -r line; eval "$line"';
+
+/** The session ended before the host's script had started. */
+export class NotStarted extends Error {
+  constructor(
+    readonly status: number | null,
+    readonly stderr: string,
+  ) {
+    super(stderr);
+  }
+}
+
+export type Codec = 'raw' | 'gzip';
+
+/**
+ * A shell on the host. Commands are queued without waiting, so that several cost one round trip.
+ * The first one to fail ends the session, and the next answer awaited reports it.
+ */
+export class Session {
+  /** Set once the host is known to have gzip. */
+  compresses = false;
+  readonly started: Promise<unknown>;
+
+  private readonly boundary = Buffer.from(`\n${randomBytes(12).toString('hex')}\n`);
+  private readonly waiting: Array<{ resolve: (answer: Buffer) => void; reject: (error: Error) => void }> = [];
+  private received: Buffer[] = [];
+  private overlap: Buffer = Buffer.alloc(0);
+  private answers = 0;
+  private stderr = '';
+  private failure?: Error;
+
+  constructor(private readonly child: ChildProcessWithoutNullStreams) {
+    child.stdout.on('data', (data: Buffer) => this.receive(data));
+    child.stderr.on('data', (data) => (this.stderr = (this.stderr + data).slice(-4000)));
+    child.stdin.on('error', () => {});
+    child.on('error', (error) => this.fail(error));
+    child.on('close', (status) => this.fail(this.explain(status)));
+    this.started = this.nextAnswer();
+
+    const script = `{ ${LIBRARY}\nboundary='${this.boundary}'\nserve\n}`;
+    const load = `dd bs=${Buffer.byteLength(script)} count=1 iflag=fullblock 2>/dev/null`;
+    const complain = 'echo The host needs a dd that knows iflag=fullblock. >&2; exit 1';
+    child.stdin.write(`library=$(${load}) || { ${complain}; }; eval "$library"\n${script}`);
+  }
+
+  run(script: Bytes): void {
+    if (script) this.sendPacked('run', Buffer.from(`{\n${script}\n}`, 'latin1'));
+  }
+
+  /** Runs a script, and resolves to all that the host has printed since its last answer. */
+  askBytes(script: Bytes): Promise<Buffer> {
+    this.run(`${script}\nmark`);
+    return this.nextAnswer();
+  }
+
+  async ask(script: Bytes = ':'): Promise<Bytes> {
+    return (await this.askBytes(script)).toString('latin1');
+  }
+
+  /** Writes a file in the session's work folder. Only a later command may rely on its being whole. */
+  put(name: string, data: Buffer): void {
+    this.sendPacked(`>"$work/${name}" payload`, data);
+  }
+
+  /** Sends a command with its payload, and resolves when the connection has taken it. */
+  async feed(command: Bytes, codec: Codec, payload: Buffer): Promise<void> {
+    this.child.stdin.write(`${command} ${codec} ${payload.length}\n`, 'latin1');
+    const error = await new Promise((resolve) => this.child.stdin.write(payload, resolve));
+    // The host's own words say more than a broken pipe.
+    if (error) await this.nextAnswer();
+  }
+
+  /** Lets the host finish by itself: waiting for the goodbye would cost a round trip. */
+  end(): void {
+    this.child.stdin.end();
+    for (const pipe of [this.child.stdout, this.child.stderr]) (pipe as Socket).unref();
+    this.child.unref();
+  }
+
+  private sendPacked(command: Bytes, data: Buffer): void {
+    const packed = this.compresses && data.length > 16384;
+    this.feed(command, packed ? 'gzip' : 'raw', packed ? gzipSync(data, { level: 1 }) : data).catch(() => {});
+  }
+
+  private nextAnswer(): Promise<Buffer> {
+    const answer = new Promise<Buffer>((resolve, reject) =>
+      this.failure ? reject(this.failure) : this.waiting.push({ resolve, reject }),
+    );
+    // Of several queued answers, only the first to fail is awaited.
+    answer.catch(() => {});
+    return answer;
+  }
+
+  private receive(data: Buffer): void {
+    const window = Buffer.concat([this.overlap, data]);
+    const at = window.indexOf(this.boundary);
+    if (at < 0) {
+      const settled = Math.max(0, window.length - this.boundary.length);
+      this.received.push(window.subarray(0, settled));
+      this.overlap = window.subarray(settled);
+      return;
+    }
+    if (this.answers++ === 0) this.stderr = '';
+    this.waiting.shift()?.resolve(Buffer.concat([...this.received, window.subarray(0, at)]));
+    [this.received, this.overlap] = [[], Buffer.alloc(0)];
+    this.receive(window.subarray(at + this.boundary.length));
+  }
+
+  private explain(status: number | null): Error {
+    const said = this.stderr.trim().split(/\r?\n/).slice(-8).join('\n');
+    if (this.answers === 0) return new NotStarted(status, said);
+    if (said && status !== null && status < 128) return new UserError(said);
+    return new UserError(
+      `The session on the host was cut off. The next apply finishes the job.\n${said}`.trim(),
+    );
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    for (const { reject } of this.waiting.splice(0)) reject(this.failure);
+  }
+}

@@ -1,0 +1,44 @@
+import { UserError } from '../../common/errors';
+import { NotStarted, Session } from './session';
+
+/** A way to get a shell on the target. */
+export interface Transport {
+  /** The target as messages name it. */
+  readonly name: string;
+  /** Whether data crosses a network, and so may be worth compressing. */
+  readonly isRemote: boolean;
+  /** How many sessions may upload at once. */
+  readonly streams: number;
+  start(): Promise<Session>;
+  /** Waits if another try may succeed, and otherwise throws the reason. */
+  recover(failure: NotStarted): Promise<void>;
+  close(): void;
+}
+
+/** The machine that we knew is not there: nothing answers, or another machine does. */
+export class HostGone extends UserError {}
+
+export const SUDO = ['sudo', '-n', '-H'];
+
+export function shellFailure(name: string, { stderr, status }: NotStarted): UserError {
+  const remedy = stderr.includes('sudo') ? '\n"sudo" must be installed, and work without a password.' : '';
+  return new UserError(`No shell could be started on ${name} (status ${status}).\n${stderr}${remedy}`);
+}
+
+/** Calls `use` with a new session, and again with another for as long as the host is not up yet. */
+export async function withSession<T>(
+  transport: Transport,
+  use: (session: Session) => Promise<T>,
+): Promise<T> {
+  for (;;) {
+    const session = await transport.start();
+    try {
+      return await use(session);
+    } catch (error) {
+      if (!(error instanceof NotStarted)) throw error;
+      await transport.recover(error);
+    } finally {
+      session.end();
+    }
+  }
+}

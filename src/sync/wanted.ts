@@ -1,0 +1,80 @@
+import { UserError } from '../common/errors';
+import { Bytes, digest, displayName, hashEntries, octal } from './entry';
+import { sameContent } from './host/changes';
+import { Claim } from './host/claim';
+import { OtherClaim } from './host/other-claims';
+import { stalePlan, SyncJob } from './job';
+import { log } from './log';
+import { quote } from './shell';
+import { readEntries, readSummary } from './source/staged-tree';
+import { Content, isLarge, Wanted } from './transfer/content';
+
+/** The staged tree that was planned, and the generated files. Each folder comes before its content. */
+export function loadWanted({ tree, generated }: SyncJob): Map<Bytes, Wanted> {
+  const summary = readSummary(tree.folder);
+  const entries = summary ? readEntries(tree.folder, summary) : [];
+  if (!summary || hashEntries(entries) !== tree.contentHash) throw stalePlan();
+  const wanted = new Map<Bytes, Wanted>();
+  for (const entry of entries) wanted.set(entry.path, entry);
+  for (const { text, ...entry } of generated) {
+    const bytes = text === undefined ? undefined : Buffer.from(text);
+    const content = bytes ? { kind: 'file' as const, size: bytes.length, content: digest(bytes), bytes } : {};
+    wanted.set(entry.path, {
+      ...entry,
+      kind: 'folder',
+      size: 0,
+      content: '',
+      pack: '',
+      offset: 0,
+      ...content,
+    });
+  }
+  return wanted;
+}
+
+/** Gives each entry the numbers of its owner and group on this host. */
+export async function resolveOwners({ session }: Claim, entries: Wanted[]): Promise<void> {
+  const numbers = new Map<string, Promise<number>>();
+  const numberOf = (kind: string, name: string) => {
+    const question = `number_of ${kind} ${quote(name)}`;
+    if (/^\d+$/.test(name)) return Number(name);
+    if (!numbers.has(question)) numbers.set(question, session.ask(question).then(parseNumber));
+    return numbers.get(question)!;
+  };
+  for (const entry of entries) {
+    if (entry.owner) entry.uid = await numberOf('user', entry.owner);
+    if (entry.group) entry.gid = await numberOf('group', entry.group);
+  }
+}
+
+/** Notes which of the entries that the host already has were there before us. */
+export function recognize(
+  { view, manifest }: Claim,
+  entries: Wanted[],
+  others: OtherClaim[],
+  content: Content,
+) {
+  for (const entry of entries) {
+    const found = view.at(entry.path);
+    if (!found || !sameContent(entry, found)) continue;
+    const record = [manifest, ...others]
+      .map((owner) => owner.entries.get(entry.path))
+      .find((candidate) => candidate && sameContent(candidate, found));
+    const adopted = record ? record.adopted : found.mode;
+    if (adopted !== undefined) entry.adopted = adopted;
+    if (isLarge(entry))
+      entry.chunks = record?.chunks ?? Array.from(content.chunksOf(entry), ({ chunk }) => chunk);
+
+    // A source cannot know why ~/.ssh or /etc/ssl/private is closed, so only a rule opens such a folder.
+    if (entry.kind !== 'folder' || adopted === undefined || entry.explicit || (entry.mode & ~adopted) === 0)
+      continue;
+    entry.mode &= adopted;
+    if (!record)
+      log(`${displayName(entry.path)} was here before us, and stays at mode ${octal(entry.mode)}.`);
+  }
+}
+
+function parseNumber(answer: string): number {
+  if (/^\d+\n$/.test(answer)) return Number(answer);
+  throw new UserError(`The host answered ${JSON.stringify(answer)} for the number of a user or group.`);
+}
