@@ -2,7 +2,7 @@ import { Fn, Token } from 'cdktf';
 import { literal } from '../../wiring/escape';
 
 /** How cdktf writes a string's or a number's token into a string. */
-const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,16}e\+298)/;
+const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/;
 
 /** Text and tokens in turn, starting and ending with text. */
 export function splitAtTokens(text: string): string[] {

@@ -47,7 +47,7 @@ export async function upload(
       if (streams < transport.streams && total - sent - framer.reused > streams * BYTES_PER_STREAM)
         addStreams();
       const packed: boolean = mayCompress && isSlow && compressesWell(frame.data);
-      const payload = packed
+      const payload: Buffer = packed
         ? await promisify(gzip)(frame.data, { level: 1, chunkSize: 1 << 20 })
         : frame.data;
       const startedAt = performance.now();
