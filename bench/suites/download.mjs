@@ -100,7 +100,7 @@ async function compareAll(bench, origin) {
   }
 
   for (const [name, speed, size, rounds] of [
-    ['download 512 MiB', 'full', 512 * MIB, 5],
+    ['download 512 MiB, unthrottled', 'full', 512 * MIB, 5],
     ['download 512 MiB, 20 MB/s a connection', 'throttled', 512 * MIB, 3],
     ['download 4 GiB', 'full', 4096 * MIB, 1],
     ['download 1 MiB', 'full', MIB, 5],
