@@ -1,0 +1,26 @@
+// Just enough of bpg/proxmox to synthesize offline, with Terraform's own attribute names.
+// `cdktf get` generates the full bindings.
+import { TerraformProvider, TerraformResource } from 'cdktf';
+import { Construct } from 'constructs';
+
+type Attributes = Record<string, unknown>;
+
+const terraformGeneratorMetadata = { providerName: 'proxmox', providerVersionConstraint: '~> 0.111' };
+
+export class ProxmoxProvider extends TerraformProvider {
+  constructor(scope: Construct, id: string, attributes: Attributes) {
+    super(scope, id, {
+      terraformResourceType: 'proxmox',
+      terraformProviderSource: 'bpg/proxmox',
+      terraformGeneratorMetadata,
+    });
+    for (const [name, value] of Object.entries(attributes)) this.addOverride(name, value);
+  }
+}
+
+export class Vm extends TerraformResource {
+  constructor(scope: Construct, id: string, attributes: Attributes) {
+    super(scope, id, { terraformResourceType: 'proxmox_virtual_environment_vm', terraformGeneratorMetadata });
+    for (const [name, value] of Object.entries(attributes)) this.addOverride(name, value);
+  }
+}
