@@ -10,7 +10,7 @@ import {
   SyncedDirectory,
   Target,
 } from 'cdktf-groundwork';
-import { ProxmoxProvider, Vm } from './proxmox';
+import { networkDevice, ProxmoxProvider, Vm } from './proxmox';
 
 const nodeName = 'pve';
 const [address, gateway] = ['192.0.2.10', '192.0.2.1'];
@@ -50,7 +50,7 @@ const vm = new Vm(stack, 'web', {
   agent: { enabled: true },
   memory: { dedicated: 1024 },
   serial_device: [{ device: 'socket' }],
-  network_device: [{ bridge: 'vmbr0' }],
+  network_device: [networkDevice({ bridge: 'vmbr0' })],
   disk: [{ interface: 'virtio0', datastore_id: 'local-lvm', size: 8, import_from: debian.diskImportFrom }],
   initialization: {
     vendor_data_file_id: vendorData.fileId,

@@ -24,3 +24,9 @@ export class Vm extends TerraformResource {
     for (const [name, value] of Object.entries(attributes)) this.addOverride(name, value);
   }
 }
+
+/** In JSON, Terraform wants every setting of a network device, even those that are not set. */
+export function networkDevice(attributes: Attributes): Attributes {
+  const names = 'bridge disconnected enabled firewall mac_address model mtu queues rate_limit trunks vlan_id';
+  return Object.fromEntries(names.split(' ').map((name) => [name, attributes[name] ?? null]));
+}
