@@ -5,7 +5,8 @@ import { writeFileAtomically } from '../common/write-file';
 import { HclError } from '../hcl/error';
 import { bundlePackages } from './bundle';
 import { Basis, StackResult } from './check';
-import { formatLock, Lock, LOCK_FILE, readLock } from './lock-file';
+import { engineHeader, formatLock, Lock, LOCK_FILE, readLock } from './lock-file';
+import { StackRequest } from './request';
 
 const HEADER = "# Synth copies these entries from the project's lock file. `groundwork lock` changes them.\n";
 
@@ -18,10 +19,21 @@ const ANY_VERSION = '>= 0.0.0';
 export function deliver({ request, basis }: StackResult): void {
   if (!basis) return;
   const file = path.join(request.stackFolder, LOCK_FILE);
-  // Until the project has a lock file, one that `init` wrote is all that pins the stack's versions.
-  if (basis.committed.exists) writeFileAtomically(file, formatLock(entriesFor(basis, file), HEADER));
-  else if (isCopy(file)) fs.rmSync(file);
+  if (file !== basis.committed.lockFile) deliverLock(request, basis, file);
   bundlePackages(request.stackFolder, request.bundleProviders ? basis.packages : []);
+}
+
+/** Until the project locks a provider, the entry that `init` wrote is all that pins the stack's version. */
+function deliverLock({ stackFolder, engine }: StackRequest, basis: Basis, file: string): void {
+  const { committed, needs } = basis;
+  if (!committed.exists) return isCopy(file) ? fs.rmSync(file) : undefined;
+  const unlocked = [...needs.providers.keys()].filter((address) => !committed.lock.has(address));
+  const own =
+    unlocked.length > 0
+      ? [...entriesFromInit(stackFolder)].filter(([address]) => unlocked.includes(address))
+      : [];
+  const entries = new Map([...own, ...entriesFor(basis, file)]);
+  writeFileAtomically(file, formatLock(entries, own.length > 0 ? engineHeader(engine) : HEADER));
 }
 
 /** The entries of a lock file that `init` wrote in the stack's folder. */

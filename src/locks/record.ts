@@ -28,7 +28,7 @@ export interface LockRecord {
 /** Empty if there is no such file. Throws an `HclError`. */
 export function readRecord(file: string): LockRecord {
   if (!fs.existsSync(file)) return { providers: new Map(), modules: new Map() };
-  const content = Object(literalValue(parseJson(readText(file).replace(/^\ufeff/, ''))));
+  const content = Object(parse(readText(file).replace(/^\ufeff/, '')));
   if (typeof content.version === 'number' && content.version !== VERSION) {
     throw new HclError(
       `The file has format ${content.version}, and this release reads ${VERSION}.`,
@@ -44,6 +44,15 @@ export function readRecord(file: string): LockRecord {
     'The file is not as `groundwork lock` writes it.',
     'Restore it from version control, or delete it and run `groundwork lock`.',
   );
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // Our own grammar takes time to load, but names the line and the cause.
+    return literalValue(parseJson(text));
+  }
 }
 
 export function formatRecord({ providers, modules }: LockRecord): string {

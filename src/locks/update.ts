@@ -16,7 +16,7 @@ import { formatRecord, moduleKey, moduleLabel } from './record';
 import { isAccepted, StackRequest } from './request';
 import { ModuleCall } from './requirements';
 import { Updated, updateFromMirror, updateFromRegistry, Wanted } from './update-provider';
-import { isVersion, satisfies } from './versions';
+import { compareVersions, isVersion, satisfies } from './versions';
 
 /** All providers, or those with these sources. */
 export type Selection = boolean | readonly string[];
@@ -152,19 +152,21 @@ class Update {
     return updateFromRegistry(wanted, this.options.announce);
   }
 
-  /** Locking for the first time keeps the version that is in use: the one from `init`, or the other engine's. */
+  /**
+   * Locking a provider for the first time keeps the version that is in use: the one from `init`, or the other
+   * engine's. Where stacks differ it is the newest, since an older provider may not read the state.
+   */
   private startingEntry(
     address: string,
     constraints: string[],
     stacks: StackRequest[],
   ): LockEntry | undefined {
-    const { lock, exists } = this.committed;
+    const { lock } = this.committed;
+    const inUse = (lock.has(address) ? [] : stacks)
+      .flatMap(({ stackFolder }) => entriesFromInit(stackFolder).get(address) ?? [])
+      .sort((a, b) => compareVersions(b.version, a.version));
     const otherEngines = lock.get(otherEnginesAddress(address, stacks[0]!.engine) ?? '');
-    const candidates = [
-      lock.get(address),
-      ...(exists ? [] : stacks.map(({ stackFolder }) => entriesFromInit(stackFolder).get(address))),
-      otherEngines && { ...otherEngines, hashes: [] },
-    ];
+    const candidates = [lock.get(address), ...inUse, otherEngines && { ...otherEngines, hashes: [] }];
     return candidates.find((entry) => entry && satisfies(entry.version, constraints));
   }
 

@@ -48,6 +48,8 @@ export function declare(name: string, block: VariableBlock, sensitive = isSensit
 export interface StackVariables {
   readonly name: string;
   readonly folder: string;
+  /** The app's working directory, where the variables files are. */
+  readonly projectFolder: string;
   /** The files that the aspect's options name, weakest first. */
   readonly files: string[];
   readonly deliverSensitive: boolean;

@@ -1,15 +1,20 @@
-import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { writeFileAtomically } from '../common/write-file';
 import { Expression } from '../hcl/syntax';
 import { StackVariables } from './declaration';
-import { DELIVERED_VARIABLES_FILE } from './delivered-file';
+import { DELIVERED_VARIABLES_FILE, GUARD_FILE, GUARD_LOCAL } from './delivered-file';
 import { byName, FileAssignment } from './variable-file';
 
 const HEADER = '# Written by TfvarsAspect at each synth. Edit the files beside cdktf.json instead.\n';
 
 /** Not valid HCL, on purpose. With old values or with none, Terraform would go on and plan the wrong thing. */
 const REFUSAL = '"A variables file could not be read. Mend it, and synthesize again."\n';
+
+/** The advice is on the local's line, because the engines quote that line. */
+const GUARD = `${HEADER}locals {
+  ${GUARD_LOCAL} = true # ${DELIVERED_VARIABLES_FILE} is stale. Synthesize again or, if the app no longer has a TfvarsAspect, delete that file and this one.
+}
+`;
 
 /** The assignments that go into a stack's folder: each variable's strongest, unless it is a secret. */
 export function toDeliver(stack: StackVariables, assignments: FileAssignment[]): FileAssignment[] {
@@ -21,7 +26,6 @@ export function toDeliver(stack: StackVariables, assignments: FileAssignment[]):
 
 /** Writes each value as the user did, so that the engine evaluates and converts the very same text. */
 export function deliver(folder: string, assignments: FileAssignment[]): void {
-  if (assignments.length === 0) return removeDelivered(folder);
   write(
     folder,
     assignments.map(({ name, hcl, expression }) => `${name} = ${hcl ?? jsonAsHcl(expression)}\n`).join(''),
@@ -32,11 +36,8 @@ export function deliverRefusal(folder: string): void {
   write(folder, REFUSAL);
 }
 
-export function removeDelivered(folder: string): void {
-  fs.rmSync(path.join(folder, DELIVERED_VARIABLES_FILE), { force: true });
-}
-
 function write(folder: string, body: string): void {
+  writeFileAtomically(path.join(folder, GUARD_FILE), GUARD);
   writeFileAtomically(path.join(folder, DELIVERED_VARIABLES_FILE), HEADER + body, 0o600);
 }
 

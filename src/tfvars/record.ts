@@ -1,43 +1,22 @@
-import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError } from '../common/errors';
-import { displayPath } from '../common/finding';
-import { writeFileAtomically } from '../common/write-file';
+import { readSynthRecord, recordedPath, writeSynthRecord } from '../common/synth-record';
 import { StackVariables } from './declaration';
-
-const FILE = 'groundwork-variables.json';
-const VERSION = 1;
 
 /** Leaves the declarations in the output folder, for `groundwork vars`. No value of a secret is among them. */
 export function writeRecord(outdir: string, stacks: StackVariables[]): void {
   const recorded = stacks.map((stack) => ({
-    ...stack,
-    folder: path.relative(outdir, stack.folder).replaceAll(path.sep, '/'),
+    ...withPaths(stack, (file) => recordedPath(outdir, file)),
     declarations: stack.declarations.map((each) => (each.sensitive ? { ...each, default: undefined } : each)),
   }));
-  writeFileAtomically(path.join(outdir, FILE), JSON.stringify({ version: VERSION, stacks: recorded }));
+  writeSynthRecord(outdir, 'variables', recorded);
 }
 
 export function readRecord(outdir: string): StackVariables[] {
-  const file = path.join(outdir, FILE);
-  if (!fs.existsSync(file)) {
-    throw new UserError(
-      `There is no ${displayPath(file)}. Add a TfvarsAspect to the app, and run cdktf synth first.`,
-    );
-  }
-  const record = parse(fs.readFileSync(file, 'utf8'));
-  if (record?.version !== VERSION) {
-    throw new UserError(
-      `${displayPath(file)} is damaged, or from another version of this library. Run cdktf synth again.`,
-    );
-  }
-  return record.stacks.map((stack) => ({ ...stack, folder: path.resolve(outdir, stack.folder) }));
+  return readSynthRecord<StackVariables>(outdir, 'variables', (stack) =>
+    withPaths(stack, (name) => path.resolve(outdir, name)),
+  );
 }
 
-function parse(text: string): { version: unknown; stacks: StackVariables[] } | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+function withPaths(stack: StackVariables, convert: (file: string) => string): StackVariables {
+  return { ...stack, folder: convert(stack.folder), projectFolder: convert(stack.projectFolder) };
 }

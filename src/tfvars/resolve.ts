@@ -10,10 +10,11 @@ import { Declaration } from './declaration';
 import { describeMember, locateMember } from './member';
 import { Assignment } from './variable-file';
 
-const DECLARATION = defineRule({
+export const DECLARATION = defineRule({
   id: 'tfvars-declaration',
   severity: 'error',
-  summary: "A variable's `type` is not one that Terraform knows, or its default does not fit that type.",
+  summary:
+    "A variable's `type` is not one that Terraform knows, its default does not fit that type, or its validation refers to something that does not exist.",
 });
 
 const EXPRESSION = defineRule({
@@ -109,7 +110,11 @@ function declarationFault(declaration: Declaration, type: Type, error: unknown):
     error instanceof ConversionError && type !== ANY
       ? `The default of ${describeMember(declaration, type, error.path)} ${error.message}.`
       : `A default in the declaration of "${subject}" is invalid: it ${error.message.replace(/^it /, '')}.`;
-  return finding(DECLARATION, { subject, message, remedy: 'Change the default or the type.' });
+  const mayBeRenamed = /lacks the attribute.*[A-Z]/.test(error.message);
+  const remedy = mayBeRenamed
+    ? "cdktf turns a default's keys into snake_case. Name the attributes that way, or give the default with addOverride('default', ...)."
+    : 'Change the default or the type.';
+  return finding(DECLARATION, { subject, message, remedy });
 }
 
 /** Whether both give the variable the same value. */

@@ -1,3 +1,4 @@
+import { didYouMean } from '../common/did-you-mean';
 import { cannotKnow, defineRule, finding, RuleFinding } from '../common/finding';
 import { HclError, NotEvaluable } from '../hcl/error';
 import { attempt, Environment, evaluate } from '../hcl/evaluate';
@@ -7,7 +8,7 @@ import { BOOL, STRING } from '../hcl/types';
 import { boolValue, fromPlain, Value } from '../hcl/value';
 import { Validation } from './declaration';
 import { callFunction } from './functions';
-import { Resolution } from './resolve';
+import { DECLARATION, Resolution } from './resolve';
 
 const FAILED = defineRule({
   id: 'tfvars-validation',
@@ -23,6 +24,16 @@ const DEFAULT_FAILS = defineRule({
   summary:
     'A `validation` block fails on a default, so Terraform stops unless `TF_VAR_` or `--var` replaces that.',
 });
+
+/** Terraform refuses such a reference before it evaluates anything, so `can` and `try` do not hide it. */
+class Dangling extends NotEvaluable {
+  constructor(
+    message: string,
+    readonly remedy: string,
+  ) {
+    super(message);
+  }
+}
 
 /**
  * Checks a variable's `validation` blocks, which may refer to the others in `all`. At synth, a default
@@ -50,6 +61,10 @@ export function checkValidations(
         ),
       );
     } catch (error) {
+      if (error instanceof Dangling) {
+        const message = `The ${block} of "${declaration.name}" ${error.message}.`;
+        return finding(DECLARATION, { subject: declaration.name, message, remedy: error.remedy });
+      }
       if (!(error instanceof NotEvaluable)) throw error;
       const message = `The ${block} of ${opening} cannot be evaluated here, because ${error.message}.`;
       return cannotKnow(FAILED, {
@@ -97,12 +112,26 @@ function compute(source: unknown, variables: Environment): Value {
   return typeof source === 'string' ? evaluate(parseTemplate(source), variables) : fromPlain(source);
 }
 
+function bareWord(word: string): Dangling {
+  const remedy =
+    word === 'undefined'
+      ? "cdktf's Op writes that for an operand of 0, false or an empty string. Write the condition as a string."
+      : 'Put text in double quotes, and var. before the name of a variable.';
+  return new Dangling(`holds the bare word ${word}`, remedy);
+}
+
 function environment(all: Map<string, Resolution>, onUse: (used: Resolution) => unknown): Environment {
   return {
     call: callFunction,
     lookUp(root, name) {
-      const used = root === 'var' && name !== undefined ? all.get(name) : undefined;
-      if (!used) throw new NotEvaluable(`it refers to ${root}${name ? `.${name}` : ''}`);
+      if (name === undefined && root !== 'var') throw bareWord(root);
+      if (name === undefined || root !== 'var')
+        throw new NotEvaluable(`it refers to ${root}${name ? `.${name}` : ''}`);
+      const used = all.get(name);
+      if (!used) {
+        const remedy = `Build the condition from the variable's \`value\`, since cdktf may rename it.${didYouMean(name, all.keys())}`;
+        throw new Dangling(`refers to var.${name}, which the stack does not declare`, remedy);
+      }
       if (!used.value) throw new NotEvaluable(`"${name}" has no value yet`);
       onUse(used);
       return used.value;

@@ -1,5 +1,15 @@
 import * as fs from 'node:fs';
-import { App, Aspects, TerraformLocal, TerraformStack, TerraformVariable } from 'cdktf';
+import {
+  App,
+  Aspects,
+  TerraformDataSource,
+  TerraformHclModule,
+  TerraformLocal,
+  TerraformOutput,
+  TerraformResource,
+  TerraformStack,
+  TerraformVariable,
+} from 'cdktf';
 import { CheckingAspect, Findings, Severity, Suppressions } from 'cdktf-groundwork';
 import { Construct } from 'constructs';
 import { reportAtSynth } from '../../lib/aspects/findings/synth-checks';
@@ -74,13 +84,33 @@ describe('an aspect', () => {
       const variable = new TerraformVariable(stack, 'size', {});
       new TerraformLocal(stack, 'copy', variable.value);
       const look = ({ stacks: [main] }) =>
-        seen.push([main.config.locals.copy, main.folder, main.constructOf('size')]);
+        seen.push([main.config.locals.copy, main.folder, main.constructOf('size', 'var')]);
       for (let count = 0; count < 3; count++) new Probe(scope, look);
       return { resolve: jest.spyOn(stack, 'toTerraform'), variable };
     });
     expect(seen).toEqual(Array(3).fill(['${var.size}', project.stackFolder, variable]));
     expect(resolve).toHaveBeenCalledTimes(1);
   });
+});
+
+test('a block is traced to its own construct, whatever else has its name', () => {
+  const stack = new TerraformStack(app, 'main');
+  const type = { terraformResourceType: 'terraform_data' };
+  const elements = {
+    var: new TerraformVariable(stack, 'a', {}),
+    output: new TerraformOutput(stack, 'b', { value: 1 }),
+    local: new TerraformLocal(stack, 'c', 1),
+    module: new TerraformHclModule(stack, 'd', { source: 'acme/demo/any' }),
+    terraform_data: new TerraformResource(stack, 'e', type),
+    'data.terraform_data': new TerraformDataSource(stack, 'f', type),
+  };
+  for (const element of Object.values(elements)) element.overrideLogicalId('same');
+  let found;
+  new Probe(app, ({ stacks: [main] }) => {
+    found = [...Object.keys(elements), 'other'].map((each) => main.constructOf('same', each).node.id);
+  });
+  app.synth();
+  expect(found).toEqual(['a', 'b', 'c', 'd', 'e', 'f', 'main']);
 });
 
 test('a finding about a file is shown once, and is data for each stack', () => {

@@ -84,6 +84,19 @@ describe('the first lock', () => {
     expect(succeeded(await project.cli('lock')).stdout).toContain(`${DEMO} 1.0.0`);
   });
 
+  test('of a provider keeps it too where the lock file has only others, and takes the newest in use', async () => {
+    const define = (stack, app) => [demoStack(stack), demoStack(new TerraformStack(app, 'second'))];
+    project.synth(define);
+    succeeded(await project.init('main', []));
+    project.publish({ version: '1.1.0' });
+    succeeded(await project.init('second', []));
+    project.publish({ version: '1.2.0' });
+    project.write({ [LOCK]: lockEntry('example.test/acme/other', '1.0.0', ['h1:AAAA']) });
+    for (let count = 0; count < 2; count++) expect(project.check({}, define).error).toBeDefined();
+    expect(succeeded(await project.cli('lock')).stdout).toContain(`${DEMO} 1.1.0`);
+    expect(succeeded(await project.init()).stdout).toContain('v1.1.0');
+  });
+
   test('starts afresh once the lock file is deleted', async () => {
     await project.locked();
     project.publish({ version: '1.1.0' });

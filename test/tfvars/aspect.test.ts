@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
-import { Aspects, TerraformStack } from 'cdktf';
-import { TfvarsAspect } from 'cdktf-groundwork';
+import { Aspects, TerraformLocal, TerraformOutput, TerraformStack } from 'cdktf';
+import { PlatformsAspect, TfvarsAspect } from 'cdktf-groundwork';
 import { Construct } from 'constructs';
 import { Project } from '../support/project';
+import { engines } from '../support/tools';
 import { check, declareAll, delivered, deliveredPath, synthesize } from './support';
 
 test('each stack gets its own values only, readable by the owner only', () => {
@@ -38,6 +39,18 @@ test('the nearest aspect chooses the files, and later files win', () => {
   expect(delivered(project, 'prod')).toBe('size = 9\nzone = "a"\n');
 });
 
+test("a stack's own requireValues overrides the App's", () => {
+  const { findings } = synthesize(new Project(), (stack, app) => {
+    new TfvarsAspect(app, { requireValues: true });
+    new TfvarsAspect(stack, { requireValues: false });
+    for (const each of [stack, new TerraformStack(app, 'strict')]) declareAll(each, { size: {} });
+  });
+  expect(findings).toMatchObject([
+    { location: 'strict/size', severity: 'error' },
+    { location: 'main/size', severity: 'warning' },
+  ]);
+});
+
 test('a token as a file, a scope inside a stack and a second aspect on one scope are refused', () => {
   new Project().synth((stack) => {
     const [stage] = declareAll(stack, { stage: { default: 'dev' } });
@@ -70,6 +83,38 @@ describe('nothing stale stays behind', () => {
     });
     expect(delivered(project)).toBeUndefined();
   });
+
+  test('when the app keeps only another aspect', async () => {
+    synthesize(project, (stack, app) => {
+      declareAll(stack, variables);
+      new PlatformsAspect(app, { platforms: ['linux_amd64'] });
+    });
+    expect(fs.readdirSync(project.stackFolder)).toEqual(['cdk.tf.json']);
+    expect((await project.cli('vars')).stderr).toContain('Add a TfvarsAspect');
+  });
+
+  test.each(engines.flatMap((engine) => [false, true].map((hcl) => ({ engine, hcl }))))(
+    'when none of our code runs any more, the engine refuses the old values (%j)',
+    async (options) => {
+      project = new Project(options);
+      project.write({ 'terraform.tfvars': 'a = 41\n' });
+      const define = (stack) => {
+        const [a] = declareAll(stack, { a: { default: 7 } });
+        new TerraformOutput(stack, 'out', { value: new TerraformLocal(stack, 'copy', a.value).expression });
+      };
+      project.synth((stack) => [new TfvarsAspect(stack), define(stack)]);
+      expect((await project.plan()).stdout).toContain('out = 41');
+
+      project.synth(define);
+      const { status, output } = await project.run('plan', '-no-color');
+      expect(status).toBe(1);
+      expect(output).toContain('groundwork.auto.tfvars is stale');
+
+      for (const name of ['groundwork.auto.tfvars', 'groundwork_override.tf'])
+        fs.rmSync(`${project.stackFolder}/${name}`);
+      expect((await project.plan()).stdout).toContain('out = 7');
+    },
+  );
 
   test.each([
     ['a syntax error', 'a = [\n', 'A variables file could not be read'],

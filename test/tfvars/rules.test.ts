@@ -44,7 +44,48 @@ test('a dropped attribute gets a suggestion', () => {
   ]);
 });
 
+test('a default whose keys cdktf has renamed is explained, and the fix works', async () => {
+  const project = new Project();
+  const config = { type: 'object({ hostName = string })', default: { hostName: 'web' } };
+  expect(check({ a: config }, {}, {}, project).findings).toMatchObject([
+    { ruleId: 'tfvars-declaration', remedy: expect.stringContaining("addOverride('default'") },
+  ]);
+  const { findings } = synthesize(project, (stack) => {
+    new TfvarsAspect(stack);
+    declareAll(stack, { a: { type: config.type } })[0].addOverride('default', config.default);
+  });
+  expect(findings).toEqual([]);
+  await project.plan();
+});
+
 describe('validation blocks', () => {
+  test.each([
+    [(a) => Op.gt(a.value, 0), 'holds the bare word undefined', "cdktf's Op"],
+    [() => '${can(var.a == prod)}', 'holds the bare word prod', 'double quotes'],
+    [() => '${var.a < var.limt}', 'refers to var.limt', 'Did you mean "limit"?'],
+  ])(
+    'a reference to nothing is an error, as it is for Terraform (%#)',
+    async (condition, message, remedy) => {
+      const project = new Project();
+      const { findings } = synthesize(project, (stack) => {
+        new TfvarsAspect(stack);
+        const [a] = declareAll(stack, { a: { default: 1 }, limit: { default: 2 } });
+        a.addValidation({ condition: condition(a), errorMessage: 'Invalid.' });
+      });
+      expect(findings).toMatchObject([
+        {
+          ruleId: 'tfvars-declaration',
+          location: 'main/a',
+          message: expect.stringContaining(message),
+          remedy: expect.stringContaining(remedy),
+        },
+      ]);
+      expect((await project.run('validate', '-no-color')).output).toMatch(
+        /Invalid reference|undeclared input/,
+      );
+    },
+  );
+
   test("a failure has the block's message", () => {
     const { findings } = check(
       { a: validated('var.a > var.b'), b: {} },

@@ -73,6 +73,26 @@ test('a name that one stack calls sensitive or ephemeral is kept from all', () =
   expect(filesWithSecret(project)).toEqual([]);
 });
 
+test('readAll and the errors of read keep what another stack calls sensitive', () => {
+  const project = new Project();
+  project.write({ 'terraform.tfvars': 'a = "hunter2"\nb = { hunter2 = "x" }\nc = 1\n' });
+  const { findings } = synthesize(project, (stack, app) => {
+    const aspect = new TfvarsAspect(app);
+    const [, b] = declareAll(stack, { a: {}, b: { type: 'map(number)' }, c: {} });
+    const secret = { sensitive: true };
+    const [, ephemeral, renamed] = declareAll(new TerraformStack(app, 'other'), {
+      a: secret,
+      b: {},
+      d: secret,
+    });
+    ephemeral.addOverride('ephemeral', true);
+    expect(aspect.readAll(stack)).toEqual({ c: 1 });
+    expect(() => aspect.read(b)).toThrow('"b"[...] must be a number');
+    renamed.overrideLogicalId('late');
+  });
+  expect(findings).toContainEqual(expect.objectContaining({ ruleId: 'tfvars-missing', subject: 'late' }));
+});
+
 test('a sensitive default stays in the configuration alone', () => {
   const { project } = check({ secret: { sensitive: true, default: 'hunter2' } }, {});
   expect(filesWithSecret(project)).toEqual([path.join('stacks', 'main', 'cdk.tf.json')]);

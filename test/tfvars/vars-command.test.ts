@@ -1,5 +1,7 @@
 import * as fs from 'node:fs';
 import { Project } from '../support/project';
+import { run } from '../support/run';
+import { root } from '../support/tools';
 import { check } from './support';
 
 const VARIABLES = {
@@ -75,6 +77,13 @@ test.each([
   expect(status).toBe(1);
 });
 
+test("reads the app's files from whichever folder it is run in", async () => {
+  const { project } = check(VARIABLES, FILES);
+  const args = [`${root}/lib/cli.cjs`, 'vars', '--json', '--output', project.path('cdktf.out')];
+  const { stdout } = await run(process.execPath, args, { cwd: project.home, env: project.env });
+  expect(JSON.parse(stdout).stacks[0].variables[0]).toMatchObject({ name: 'region', value: 'ap' });
+});
+
 test('fails for a required variable that nothing sets', async () => {
   const { status, output } = await check(VARIABLES, {}).project.cli('vars');
   expect(output).toContain('"token" is required, and nothing sets it');
@@ -83,7 +92,7 @@ test('fails for a required variable that nothing sets', async () => {
 
 test.each([
   [{}, 'run cdktf synth first'],
-  [{ 'cdktf.out/groundwork-variables.json': '{ "version": 2 }' }, 'another version'],
+  [{ 'cdktf.out/groundwork-variables.json': '{ "version": 2 }' }, 'another release'],
   [{ 'cdktf.out/groundwork-variables.json': '{ "vers' }, 'damaged'],
 ])('needs a record that it can read (%j)', async (files, message) => {
   const project = new Project();

@@ -10,6 +10,7 @@ import {
   RuleFinding,
 } from '../../common/finding';
 import { writeFileAtomically } from '../../common/write-file';
+import { removeLeftovers } from './leftovers';
 import { applyPolicy } from './policy';
 import { CheckRun, SynthCheck } from './synth-checks';
 import { SynthesizedStack } from './synthesized-stack';
@@ -47,6 +48,7 @@ export function runChecks(app: App, checks: SynthCheck[]): Reported[] {
     },
     afterwards: (check) => queue.push(check),
   };
+  removeLeftovers(app, run);
   for (const check of queue) check(run);
   return distinct(reported, ({ text, data }) => `${data.constructPath}\n${text}`);
 }

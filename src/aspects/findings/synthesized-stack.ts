@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { App, TerraformElement, TerraformStack } from 'cdktf';
+import { App, TerraformElement, TerraformOutput, TerraformStack } from 'cdktf';
 import { IConstruct } from 'constructs';
 
 /** A configuration in Terraform's JSON syntax, with tokens resolved to `${...}` and overrides applied. */
@@ -42,19 +42,31 @@ export class SynthesizedStack {
   }
 
   /**
-   * The construct behind a block of `config`, or the stack where an override made the block. Give
-   * `resourceType` for a resource or data source, and none for a variable, output or module.
+   * The construct behind a block of `config`, or the stack where an override made the block. `type` is what
+   * stands before the name in its address: `var`, `local`, `output`, `module`, `TYPE` or `data.TYPE`.
    */
-  constructOf(name: string, resourceType = ''): IConstruct {
+  constructOf(name: string, type: string): IConstruct {
     this.elements ??= new Map(
       this.stack.node
         .findAll()
         .filter(TerraformElement.isTerraformElement)
-        .map((element) => {
-          const { terraformResourceType = '' } = element as { terraformResourceType?: string };
-          return [`${terraformResourceType}.${element.friendlyUniqueId}`, element];
-        }),
+        .map((element) => [`${addressType(element)}.${element.friendlyUniqueId}`, element]),
     );
-    return this.elements.get(`${resourceType}.${name}`) ?? this.stack;
+    return this.elements.get(`${type}.${name}`) ?? this.stack;
   }
+
+  /** Adds a local that is `true` to the file that synth wrote. `config` stays as the app made it. */
+  mark(local: string): void {
+    if (!this.file.endsWith('.json'))
+      return fs.appendFileSync(this.file, `\n\nlocals {\n  ${local} = true\n}\n`);
+    const { locals } = this.config;
+    const marked = Array.isArray(locals) ? [...locals, { [local]: true }] : { ...locals, [local]: true };
+    fs.writeFileSync(this.file, JSON.stringify({ ...this.config, locals: marked }, null, 2));
+  }
+}
+
+function addressType(element: TerraformElement): string | undefined {
+  if (TerraformOutput.isTerraformOutput(element)) return 'output';
+  // cdktf builds `fqn` from this field, and has no other way to tell a variable from a local.
+  return (element as unknown as { _elementType?: string })._elementType;
 }

@@ -9,7 +9,6 @@ import { LOCK_FILE } from '../../locks/lock-file';
 import { REMOTE_PLATFORM } from '../../locks/platforms';
 import { StackRequest, writeRequests } from '../../locks/request';
 import { stackRequirements } from '../../locks/requirements';
-import { checkTerraformignore } from '../../locks/terraformignore';
 import { DELIVERED_VARIABLES_FILE } from '../../tfvars/delivered-file';
 import { acceptedAt } from '../findings/policy';
 import { CheckRun } from '../findings/synth-checks';
@@ -18,13 +17,13 @@ import { CoverageOutcome, PlatformCoverage, PlatformsAspectOptions } from './typ
 
 const STAGED_FILES = 'groundwork';
 
-/** Several aspects may cover a stack, and `groundwork lock` serves them all. */
-const requestsByStack = new WeakMap<SynthesizedStack, StackRequest[]>();
+/** An app may have several aspects, and `groundwork lock` serves them all. */
+const requestsByStack = new WeakMap<SynthesizedStack, StackRequest>();
 
 export function checkPlatforms(options: PlatformsAspectOptions, run: CheckRun): PlatformCoverage[] {
   const requests = run.stacks.map((stack) => {
     const request = requestOf(stack, options);
-    requestsByStack.set(stack, [...(requestsByStack.get(stack) ?? []), request]);
+    requestsByStack.set(stack, request);
     return request;
   });
   writeRequests(
@@ -63,6 +62,8 @@ function requestOf(synthesized: SynthesizedStack, options: PlatformsAspectOption
 }
 
 function checkUpload(stackFolder: string, { uploadRoot, bundleProviders }: PlatformsAspectOptions) {
+  const { checkTerraformignore } =
+    require('../../locks/terraformignore') as typeof import('../../locks/terraformignore');
   return checkTerraformignore({
     stackFolder,
     projectFolder: process.cwd(),

@@ -1,6 +1,7 @@
 import { Token } from 'cdktf';
 import { IConstruct } from 'constructs';
 import { CheckingAspect } from '../findings';
+import { addClaim, nearestClaim } from '../findings/stack-claims';
 import type { CheckRun } from '../findings/synth-checks';
 import { PlatformCoverage, PlatformsAspectOptions } from './types';
 
@@ -13,10 +14,11 @@ export class PlatformsAspect extends CheckingAspect {
   private readonly options: PlatformsAspectOptions;
   private checked?: PlatformCoverage[];
 
-  /** `scope` is the App, for all its stacks, or one stack. */
+  /** `scope` is the App, for all its stacks, or one stack. Where several cover a stack, the nearest counts. */
   constructor(scope: IConstruct, options: PlatformsAspectOptions) {
     super(scope, validated(options));
     this.options = options;
+    addClaim('PlatformsAspect', { scope, covers: (stack) => this._covers(stack) });
   }
 
   /** Each provider's outcome on each platform in the last `app.synth()`, even if that failed. */
@@ -28,7 +30,10 @@ export class PlatformsAspect extends CheckingAspect {
   /** @internal */
   protected _check(run: CheckRun): void {
     const { checkPlatforms } = require('./check-platforms') as typeof import('./check-platforms');
-    this.checked = checkPlatforms(this.options, run);
+    const stacks = run.stacks.filter(
+      ({ stack }) => nearestClaim('PlatformsAspect', stack)?.scope === this._scope,
+    );
+    this.checked = checkPlatforms(this.options, { ...run, stacks });
   }
 }
 

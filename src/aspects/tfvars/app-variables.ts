@@ -3,21 +3,21 @@ import { IConstruct } from 'constructs';
 import { formatFinding } from '../../common/finding';
 import { toPlain } from '../../hcl/value';
 import { checkRemoteBackend, checkStackFolder, checkVariables } from '../../tfvars/check-stack';
-import { Declaration, declare, isSensitive, StackVariables, VariableBlock } from '../../tfvars/declaration';
-import { deliver, deliverRefusal, removeDelivered, toDeliver } from '../../tfvars/deliver';
+import { declare, isSensitive, StackVariables, VariableBlock } from '../../tfvars/declaration';
+import { deliver, deliverRefusal, toDeliver } from '../../tfvars/deliver';
+import { GUARD_LOCAL, removeDelivered } from '../../tfvars/delivered-file';
 import { Folder } from '../../tfvars/discovery';
 import { writeRecord } from '../../tfvars/record';
 import { resolve } from '../../tfvars/resolve';
 import { checkUndeclared, DeclaredName } from '../../tfvars/undeclared';
 import { VariableFiles } from '../../tfvars/variable-file';
 import { resolveTokens } from '../../wiring/hcl-output';
+import { Claim, claimsOf, nearestClaim } from '../findings/stack-claims';
 import { CheckRun } from '../findings/synth-checks';
 import { SynthesizedStack } from '../findings/synthesized-stack';
 
 /** One aspect's scope and options. */
-interface Coverage {
-  readonly scope: IConstruct;
-  readonly covers: (stack: TerraformStack) => boolean;
+export interface Coverage extends Claim {
   readonly files: string[];
   readonly deliverSensitive: boolean;
 }
@@ -30,35 +30,20 @@ interface Covered {
 
 /** What an app's TfvarsAspects share. They read the same files, and one stack may declare what another lacks. */
 export class AppVariables {
-  private readonly coverages: Coverage[] = [];
   private project = new Folder(process.cwd());
   private files = new VariableFiles();
   private stacks: readonly SynthesizedStack[] = [];
   private covered: Covered[] = [];
 
-  add(coverage: Coverage): void {
-    const { scope } = coverage;
-    const place = scope.node.path || 'the App';
-    if (!TerraformStack.isStack(scope) && scope.node.scopes.some(TerraformStack.isStack)) {
-      throw new Error(
-        `Variables belong to a whole stack, so give TfvarsAspect the App or a stack, not ${place}.`,
-      );
-    }
-    if (this.coverages.some((other) => other.scope === scope)) {
-      throw new Error(`There is already a TfvarsAspect on ${place}. Give that one all the files.`);
-    }
-    this.coverages.push(coverage);
-  }
-
   read(variable: TerraformVariable): unknown {
-    return this.valueOf(variable, declarationOf(variable));
+    return this.valueOf(variable, secretsOf(variable));
   }
 
   readAll(stack: TerraformStack): Record<string, unknown> {
-    const entries = [...variablesByName(stack).values()]
-      .map((variable) => ({ variable, declaration: declarationOf(variable) }))
-      .filter(({ declaration }) => !declaration.sensitive)
-      .map(({ variable, declaration }) => [declaration.name, this.valueOf(variable, declaration)]);
+    const secrets = secretsOf(stack);
+    const entries = variablesUnder(stack)
+      .filter((variable) => !secrets().has(variable.friendlyUniqueId))
+      .map((variable) => [variable.friendlyUniqueId, this.valueOf(variable, secrets)]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
 
@@ -73,14 +58,12 @@ export class AppVariables {
     [this.project, this.files] = [new Folder(process.cwd()), new VariableFiles()];
     this.covered = stacks.flatMap((synthesized) => {
       const { name, folder, stack } = synthesized;
-      const coverage = this.coverageOf(stack);
-      if (!coverage) {
-        removeDelivered(folder);
-        return [];
-      }
+      const coverage = coverageOf(stack);
+      if (!coverage) return [];
       const { files, deliverSensitive } = coverage;
       const declarations = blocksOf(synthesized).map(([key, block]) => declare(key, block, secrets.has(key)));
-      return { coverage, synthesized, variables: { name, folder, files, deliverSensitive, declarations } };
+      const variables = { name, folder, projectFolder: process.cwd(), files, deliverSensitive, declarations };
+      return { coverage, synthesized, variables };
     });
     writeRecord(
       outdir,
@@ -96,15 +79,22 @@ export class AppVariables {
     const loaded = project.terraformOrder(own[0]!.coverage.files);
     const faults = files.faults(loaded);
     report(scope, faults);
-    report(scope, project.nearMisses(this.coverages.flatMap((coverage) => coverage.files)));
+    report(
+      scope,
+      project.nearMisses(claimsOf<Coverage>('TfvarsAspect', scope).flatMap((each) => each.files)),
+    );
     for (const file of loaded) report(scope, this.checkKeys(file));
 
     for (const { synthesized, variables } of own) {
+      const values = toDeliver(variables, files.assignments(loaded));
       if (faults.length > 0) deliverRefusal(variables.folder);
-      else deliver(variables.folder, toDeliver(variables, files.assignments(loaded)));
-      const findings = checkVariables(variables, project, files);
-      const constructs = findings.length > 0 ? variablesByName(synthesized.stack) : undefined;
-      for (const found of findings) report(constructs?.get(found.subject!) ?? synthesized.stack, [found]);
+      else if (values.length > 0) deliver(variables.folder, values);
+      if (faults.length + values.length > 0) synthesized.mark(GUARD_LOCAL);
+      else removeDelivered(variables.folder);
+
+      for (const found of checkVariables(variables, project, files)) {
+        report(synthesized.constructOf(found.subject!, 'var'), [found]);
+      }
       report(synthesized.stack, checkStackFolder(variables));
       if (synthesized.config.terraform?.backend?.remote)
         report(synthesized.stack, checkRemoteBackend(project));
@@ -121,26 +111,41 @@ export class AppVariables {
     return checkUndeclared(this.files.read(file).assignments, names, () => users.flatMap(declaredNames));
   }
 
-  private coverageOf(stack: TerraformStack): Coverage | undefined {
-    const nearness = ({ scope }: Coverage) => stack.node.scopes.indexOf(scope);
-    return this.coverages.filter(({ covers }) => covers(stack)).sort((a, b) => nearness(b) - nearness(a))[0];
-  }
-
-  private valueOf(variable: TerraformVariable, declaration: Declaration): unknown {
-    const coverage = this.coverageOf(variable.cdktfStack);
+  private valueOf(variable: TerraformVariable, secrets: () => Set<string>): unknown {
+    const coverage = coverageOf(variable.cdktfStack);
     if (!coverage) throw new Error(`No TfvarsAspect covers ${variable.node.path}.`);
+    const [name, block] = [variable.friendlyUniqueId, blockOf(variable)];
     const loaded = this.project.terraformOrder(coverage.files);
-    const assignment = this.files.strongest(loaded, declaration.name);
-    const { value, fault } = resolve(declaration, assignment);
-    const problem = this.files.faults(loaded)[0] ?? fault;
+    const assignment = this.files.strongest(loaded, name);
+    const { value, fault } = resolve(declare(name, block), assignment);
+    // Only a message depends on whether another stack calls the name secret, and finding out walks the app.
+    const problem =
+      this.files.faults(loaded)[0] ??
+      (fault && resolve(declare(name, block, secrets().has(name)), assignment).fault);
     if (problem) throw new Error(formatFinding(problem, variable.node.path));
     return value && toPlain(value);
   }
 }
 
-function declarationOf(variable: TerraformVariable): Declaration {
-  const name = variable.friendlyUniqueId;
-  return declare(name, resolveTokens(variable, variable.toTerraform()).variable[name]);
+function coverageOf(stack: TerraformStack): Coverage | undefined {
+  return nearestClaim('TfvarsAspect', stack);
+}
+
+function blockOf(variable: TerraformVariable): VariableBlock {
+  return resolveTokens(variable, variable.toTerraform()).variable[variable.friendlyUniqueId];
+}
+
+/** The names that any stack so far calls sensitive, worked out on first use. */
+function secretsOf({ node }: IConstruct): () => Set<string> {
+  let names: Set<string> | undefined;
+  return () => (names ??= new Set(variablesUnder(node.root).flatMap(nameIfSecret)));
+}
+
+/** Reads cdktf's private fields, because its public ones fix the name, and the app may yet override that. */
+function nameIfSecret(variable: TerraformVariable): string | [] {
+  const fields = variable as unknown as { rawOverrides: VariableBlock; _logicalIdOverride?: string };
+  if (!isSensitive({ sensitive: variable.sensitive, ...fields.rawOverrides })) return [];
+  return fields._logicalIdOverride ?? variable.cdktfStack.getLogicalId(variable);
 }
 
 function blocksOf({ config, stack }: SynthesizedStack): Array<[string, VariableBlock]> {
@@ -153,16 +158,14 @@ function blocksOf({ config, stack }: SynthesizedStack): Array<[string, VariableB
   ]);
 }
 
-/** An output or a local may have a variable's name, and an override may declare one without a construct. */
-function variablesByName(stack: TerraformStack): Map<string, TerraformVariable> {
-  const variables = stack.node.findAll().filter((construct) => construct instanceof TerraformVariable);
-  return new Map(variables.map((variable) => [variable.friendlyUniqueId, variable]));
+function variablesUnder(scope: IConstruct): TerraformVariable[] {
+  return scope.node.findAll().filter((construct) => construct instanceof TerraformVariable);
 }
 
 function declaredNames(synthesized: SynthesizedStack): DeclaredName[] {
-  const constructs = variablesByName(synthesized.stack);
   return blocksOf(synthesized).map(([name]) => {
-    const node = constructs.get(name)?.node;
-    return { name, constructId: node?.id ?? name, constructPath: node?.path ?? name };
+    const construct = synthesized.constructOf(name, 'var');
+    const { id, path } = construct === synthesized.stack ? { id: name, path: name } : construct.node;
+    return { name, constructId: id, constructPath: path };
   });
 }

@@ -1,9 +1,10 @@
 import { App, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import { IConstruct } from 'constructs';
 import { CheckingAspect } from '../findings/checking-aspect';
+import { addClaim } from '../findings/stack-claims';
 import { addSynthCheck, CheckRun } from '../findings/synth-checks';
 import { CheckingAspectOptions, Severity } from '../findings/types';
-import type { AppVariables } from './app-variables';
+import type { AppVariables, Coverage } from './app-variables';
 
 /** Options for `TfvarsAspect`. */
 export interface TfvarsAspectOptions extends CheckingAspectOptions {
@@ -43,10 +44,11 @@ export class TfvarsAspect extends CheckingAspect {
     }
     // This comes first, so that its check runs before that of any TfvarsAspect.
     const variables = variablesOf(App.of(scope));
-    const required = options.requireValues ? { 'tfvars-missing': Severity.ERROR } : undefined;
+    const missing = options.requireValues ? Severity.ERROR : Severity.WARNING;
+    const required = options.requireValues === undefined ? undefined : { 'tfvars-missing': missing };
     super(scope, { severities: { ...required, ...options.severities } });
     this.variables = variables;
-    variables.add({
+    addClaim<Coverage>('TfvarsAspect', {
       scope,
       covers: (stack) => this._covers(stack),
       files: [...(options.files ?? [])],

@@ -6,6 +6,7 @@ import { deliver } from '../../locks/deliver';
 import { Hasher } from '../../locks/hasher';
 import { isAccepted, readRequests } from '../../locks/request';
 import { Selection, updateLocks, UpdateReport } from '../../locks/update';
+import { findingAsJson } from '../finding-json';
 import { outputFolder } from '../output-folder';
 
 interface Options {
@@ -61,12 +62,7 @@ function asJson({ written, changes, failures, results, findings }: Summary): str
     coverage: results.flatMap(({ request, coverage }) =>
       coverage.map((each) => ({ stack: request.stack, ...each })),
     ),
-    findings: findings.map(({ stack, found: { location, ...rest } }) => ({
-      stack,
-      ...rest,
-      file: location && displayPath(location.file),
-      line: location?.line,
-    })),
+    findings: findings.map(({ stack, found }) => ({ stack, ...findingAsJson(found) })),
   };
   return JSON.stringify(report, null, 2);
 }

@@ -1,11 +1,12 @@
 import { Command, Option } from 'commander';
 import { didYouMean } from '../../common/did-you-mean';
 import { UserError } from '../../common/errors';
-import { displayPath, formatFinding, RuleFinding } from '../../common/finding';
+import { formatFinding } from '../../common/finding';
 import { Folder } from '../../tfvars/discovery';
 import { ExplainedStack, ExplainedVariable, explainStack, Outcome } from '../../tfvars/explain';
 import { readRecord } from '../../tfvars/record';
 import { VariableFiles } from '../../tfvars/variable-file';
+import { findingAsJson } from '../finding-json';
 import { outputFolder } from '../output-folder';
 
 interface Options {
@@ -38,7 +39,7 @@ export const varsCommand = new Command('vars')
         `No TfvarsAspect covers a stack "${name}".${didYouMean(name, known)} There are: ${known.join(', ')}.`,
       );
     }
-    const [project, files] = [new Folder(process.cwd()), new VariableFiles()];
+    const files = new VariableFiles();
     const invocation = {
       env: process.env,
       command: options.command,
@@ -47,7 +48,7 @@ export const varsCommand = new Command('vars')
     };
     const stacks = recorded
       .filter(({ name }) => names.length === 0 || names.includes(name))
-      .map((stack) => explainStack(stack, project, files, invocation));
+      .map((stack) => explainStack(stack, new Folder(stack.projectFolder), files, invocation));
 
     console.log(options.json ? asJson(stacks) : stacks.map(asText).join('\n\n'));
     if (stacks.some(({ findings }) => findings.some(({ severity }) => severity === 'error')))
@@ -55,12 +56,7 @@ export const varsCommand = new Command('vars')
   });
 
 function asJson(stacks: ExplainedStack[]): string {
-  const flattened = ({ location, ...rest }: RuleFinding) => ({
-    ...rest,
-    file: location && displayPath(location.file),
-    line: location?.line,
-  });
-  const listed = stacks.map((stack) => ({ ...stack, findings: stack.findings.map(flattened) }));
+  const listed = stacks.map((stack) => ({ ...stack, findings: stack.findings.map(findingAsJson) }));
   return JSON.stringify({ version: 1, stacks: listed }, null, 2);
 }
 
