@@ -26,7 +26,15 @@
   const heredocMarkers = [];
 
   const span = () => ({ start: offset(), end: range().end, line: reader.lineAt(offset()) });
-  const node = (kind, fields) => ({ kind, start: offset(), end: range().end, line: reader.lineAt(offset()), ...fields });
+  // Completes `fields` in place, since a spread is slow in code that runs only briefly.
+  function node(kind, fields) {
+    const { start, end } = range();
+    fields.kind = kind;
+    fields.start = start;
+    fields.end = end;
+    fields.line = reader.lineAt(start);
+    return fields;
+  }
   const fail = (problem, remedy) => reader.fail(offset(), problem, remedy);
   const need = (what, remedy) => reader.expected(offset(), what, remedy);
 }
@@ -52,7 +60,10 @@ MemberEnd = Space (&Newline / End / '' {
   need('the end of the line', 'Put each setting on a line of its own, with no comma or semicolon, and text in double quotes.');
 })
 
-Attribute = name:Name Space Equals Space value:Expression { return { name, value, ...span() }; }
+Attribute = name:Name Space Equals Space value:Expression {
+  const { start, end, line } = span();
+  return { name, value, start, end, line };
+}
 
 Block = type:Name Space labels:(@Label Space)* BlockOpen Enter body:BlockBody Leave {
   return { ...span(), type, labels, ...body };
@@ -75,11 +86,11 @@ NoName
 
 // Expressions
 
-Expression = @(PlainString / Number) &ExpressionEnd / Enter @Conditional Leave
+Expression = &["0-9] @(PlainString / Number) &ExpressionEnd / Enter @Conditional Leave
 
-// A short cut for most values. Only this one token is ever read twice.
+// A short cut for most values. Only this one token is ever read again.
 PlainString = '"' value:$[^"\\$%\r\n\uD800-\uDFFF]* '"' { return node('literal', { value }); }
-ExpressionEnd = [,\]})] / '\n' &{ return newlinesCount.at(-1); }
+ExpressionEnd = ' '? ([,\]})] / Newline &{ return newlinesCount.at(-1); })
 
 Conditional = condition:Operation branches:(_ '?' _ @Expression _ Colon _ @Expression)? {
   return branches ? node('conditional', { condition, whenTrue: branches[0], whenFalse: branches[1] }) : condition;
@@ -89,13 +100,13 @@ Operation = first:Operand rest:(_ operator:Operator _ operand:Operand { return {
   return rest.length === 0 ? first : groupByPrecedence([{ operand: first }, ...rest]);
 }
 
-Operator = '||' / '&&' / '==' / '!=' / '<=' / '>=' / $('<' !'<') / [>+*%-] / $('/' ![/*])
+Operator = &[-+*/%<>=!&|] @('||' / '&&' / '==' / '!=' / '<=' / '>=' / $('<' !'<') / [>+*%-] / $('/' ![/*]))
 
 Operand
   = operator:[!-] _ Enter operand:Operand Leave { return node('unary', { operator, operand }); }
   / source:Term steps:Step* { return steps.length === 0 ? source : node('traversal', { source, steps }); }
 
-Step = _ @(
+Step = _ &[.[] @(
     '.' _ '*' each:(_ @DotStep)* { return { kind: 'splat', each }; }
   / DotStep
   / '[' _ '*' _ CloseBracket Enter each:Step* Leave { return { kind: 'splat', each }; }
@@ -111,7 +122,7 @@ DotStep = '.' !'..' _ @(
 )
 
 Term
-  = Quoted / Number / Tuple / Object / WordOrCall / Heredoc
+  = WordOrCall / Quoted / Number / Tuple / Object / Heredoc
   / '(' IgnoreNewlines _ inner:Expression _ CloseParenthesis Restore { return node('group', { inner }); }
   / &{ need('a value', 'Start the value on the same line, and put text in double quotes.'); } .
 
@@ -166,7 +177,7 @@ Filter = filter:(If _ @Expression _)? { return filter ?? undefined; }
 
 // Templates
 
-Quoted = '"' pieces:(QuotedText / Marker)* closed:'"'? {
+Quoted = PlainString / '"' pieces:(QuotedText / Marker)* closed:'"'? {
   if (!closed) reader.unclosedString(offset(), range().end, 'Close it with ". For a line break, write \\n or use a heredoc.');
   return buildTemplate(reader, span(), pieces, false);
 }
@@ -214,7 +225,8 @@ BareTemplate = pieces:(HeredocText / Marker / [\r\n] { return { kind: 'text', te
 }
 
 Marker = &([$%] '{') IgnoreNewlines marker:(Interpolation / Directive) _ after:'~'? MarkerClose Restore {
-  return { ...span(), ...marker, stripsAfter: after !== null };
+  marker.stripsAfter = after !== null;
+  return node(marker.kind, marker);
 }
 
 MarkerClose = '}' / '' { need('the closing brace of the template', 'To keep ${...} as text, write $${...}.'); }
@@ -247,7 +259,8 @@ CloseBrace = '}' / '' { need('the closing brace'); }
 CloseBracket = ']' / '' { need('the closing bracket'); }
 CloseParenthesis = ')' / '' { need('the closing parenthesis'); }
 
-_ = &{ return newlinesCount.at(-1); } Space / Blank
+// The first two are short cuts for no space and for a single one.
+_ = ![ \t\r\n#/] / ' ' ![ \t\r\n#/] / &{ return newlinesCount.at(-1); } Space / Blank
 Blank = Space (Newline Space)*
 Space = [ \t]* (&[#/] Comment [ \t]*)*
 Newline = '\n' / '\r\n'

@@ -15,6 +15,7 @@ const VERSION = 1;
 export function bundlePackages(stackFolder: string, packages: readonly MirrorPackage[]): void {
   const mirror = path.join(stackFolder, IMPLIED_MIRROR);
   const placedFile = path.join(mirror, PLACED_FILE);
+  if (packages.length === 0 && !fs.existsSync(placedFile)) return;
   const before = readPlaced(placedFile);
   const sources = new Map(packages.flatMap(filesOf).filter(([, source]) => isFile(source)));
 

@@ -59,8 +59,8 @@ export function declarationsOfJson(config: unknown): Declarations {
         [bodies].flat().map((body) => ({ name, constraint: attribute(body, 'version') })),
       ),
       ...members(under([config, ...checks], ...RESOURCE_KINDS)).flatMap(([type, named]) =>
-        members([named]).map(([, body]) =>
-          resourceProvider(type, [body].flat().map((one) => text(Object(one).provider))[0]),
+        [...new Set(members([named]).map(([, body]) => chosenProvider(body)))].map((chosen) =>
+          resourceProvider(type, chosen),
         ),
       ),
     ],
@@ -87,6 +87,10 @@ function requirement(name: string, value: unknown): Declarations['required'][num
   const { source, version } =
     typeof value === 'object' ? Object(value) : { source: undefined, version: value };
   return { name, source: text(source), constraint: text(version) };
+}
+
+function chosenProvider(body: unknown): string | undefined {
+  return text(Object(Array.isArray(body) ? body[0] : body).provider);
 }
 
 function resourceProvider(type: string, chosen: string | undefined): { name: string } {

@@ -5,6 +5,7 @@ import { Hasher } from './hasher';
 import { isH1, isZh } from './lock-file';
 import { about, LockedProvider, Outcome, RUN_LOCK, unrecordedHashes, Verdict } from './locked-provider';
 import { layoutPath, MirrorPackage } from './mirror';
+import { filesUnder } from './package-files';
 import { intendedPlatform } from './platforms';
 import { compareVersions } from './versions';
 
@@ -47,6 +48,8 @@ const ONLY_ZH = defineRule({
   summary:
     'A zip is locked by its `zh:` hash alone. A plain `init` works, but commands fail after `init -lockfile=readonly`.',
 });
+
+const LITTER = /(^|\/)(\.DS_Store|\._[^/]+|Thumbs\.db|desktop\.ini)$/;
 
 /** `packages` are all that the mirrors hold of the provider, whatever their version. */
 export function mirrorCoverage(
@@ -143,15 +146,19 @@ function judge(
   return finding(HASH_MISSING, { ...where, message, remedy: RUN_LOCK });
 }
 
-function packageChanged(provider: LockedProvider, { platform, path }: MirrorPackage): RuleFinding {
+function packageChanged(provider: LockedProvider, { platform, path, packed }: MirrorPackage): RuleFinding {
   const { address, entry, recorded } = provider;
   const evidence = recorded?.platforms[platform]
     ? 'is not the package that was locked. It was rebuilt or replaced'
     : 'matches no locked hash, and the entry has hashes of no package in the mirror. It was probably rebuilt';
+  // Locking such a file in would break every checkout that lacks it.
+  const litter = packed ? undefined : filesUnder(path).find((name) => LITTER.test(name));
   return finding(CHANGED, {
     ...about(provider, platform),
     message: `${address} ${entry.version} for ${platform} (${displayPath(path)}) ${evidence}, so \`init\` rejects it.`,
-    remedy: `Restore the locked package. If you trust the new one, run \`groundwork lock --replace ${address}\`.`,
+    remedy: litter
+      ? `Delete ${litter} from it. A file manager put that there, and it counts towards the hash.`
+      : `Restore the locked package. If you trust the new one, run \`groundwork lock --replace ${address}\`.`,
   });
 }
 

@@ -104,7 +104,9 @@ class Collector {
 
   /** Override files come last. OpenTofu reads `x.tofu` in place of `x.tf`. */
   private configurationFiles(folder: string): string[] {
-    const names = fs.readdirSync(folder).filter((name) => CONFIGURATION_FILE.test(name));
+    const names = fs
+      .readdirSync(folder, { withFileTypes: true })
+      .flatMap((entry) => (CONFIGURATION_FILE.test(entry.name) && !entry.isDirectory() ? entry.name : []));
     const isRead = (name: string) => {
       const forTofu = name.replace(CONFIGURATION_FILE, '$1.tofu$3');
       return this.engine === 'tofu' ? name === forTofu || !names.includes(forTofu) : name !== forTofu;

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { closestMatch } from '../common/did-you-mean';
+import { expandHome } from '../common/expand-home';
 import { defineRule, finding, RuleFinding } from '../common/finding';
 import { compareBytes } from '../hcl/value';
 import { DELIVERED_VARIABLES_FILE } from './delivered-file';
@@ -25,8 +26,8 @@ export class Folder {
 
   /** What Terraform would load here, given `named` as `-var-file`. */
   terraformOrder(named: string[] = []): string[] {
-    const loaded = [...this.defaults(), ...this.names.filter(isAutoName), ...named].map((name) =>
-      this.absolute(name),
+    const loaded = [...this.defaults(), ...this.names.filter(isAutoName), ...named.map(expandHome)].map(
+      (name) => this.absolute(name),
     );
     return loaded.filter((file, index) => loaded.lastIndexOf(file) === index);
   }

@@ -7,7 +7,6 @@ import { parseTemplate } from '../hcl/parse';
 import { BOOL, STRING } from '../hcl/types';
 import { boolValue, fromPlain, Value } from '../hcl/value';
 import { Validation } from './declaration';
-import { callFunction } from './functions';
 import { DECLARATION, Resolution } from './resolve';
 
 const FAILED = defineRule({
@@ -24,6 +23,9 @@ const DEFAULT_FAILS = defineRule({
   summary:
     'A `validation` block fails on a default, so Terraform stops unless `TF_VAR_` or `--var` replaces that.',
 });
+
+/** Loaded by the first condition that calls one. */
+let functions: typeof import('./functions') | undefined;
 
 /** Terraform refuses such a reference before it evaluates anything, so `can` and `try` do not hide it. */
 class Dangling extends NotEvaluable {
@@ -122,7 +124,8 @@ function bareWord(word: string): Dangling {
 
 function environment(all: Map<string, Resolution>, onUse: (used: Resolution) => unknown): Environment {
   return {
-    call: callFunction,
+    call: (name, args) =>
+      (functions ??= require('./functions') as typeof import('./functions')).callFunction(name, args),
     lookUp(root, name) {
       if (name === undefined && root !== 'var') throw bareWord(root);
       if (name === undefined || root !== 'var')

@@ -79,6 +79,15 @@ describe('mirrors', () => {
     expect(project.read(LOCK)).toBe(await project.enginesLock([HERE, ELSEWHERE]));
   });
 
+  test("changed by a file manager's litter has that named, and is not offered for replacing", async () => {
+    const [folder] = project.publish();
+    await project.locked();
+    fs.writeFileSync(path.join(folder, '.DS_Store'), 'icons');
+    expect(project.check().findings).toMatchObject([
+      { ruleId: 'lock-package-changed', remedy: expect.stringMatching(/^Delete \.DS_Store/) },
+    ]);
+  });
+
   const sound = zipOf({ 'terraform-provider-demo': 'program' }, { stored: true });
   test.each([
     ['a Git LFS pointer', 'version 1\noid sha256:0\nsize 9\n', 'Git LFS pointer'],

@@ -150,6 +150,15 @@ test('a module that cdktf copies into the stack counts', async () => {
   succeeded(await project.init());
 });
 
+test('a folder that is named like a configuration file is skipped, as the engines skip it', async () => {
+  const project = new LockProject();
+  project.publish();
+  project.write({ 'cdktf.out/stacks/main/docs.tf/README.md': '' });
+  await project.locked();
+  expect(project.check().rules).toEqual([]);
+  succeeded(await project.init());
+});
+
 test('a module that cannot be read is unknown, and nothing is dropped', async () => {
   const project = new LockProject();
   project.publish();

@@ -51,6 +51,15 @@ test("a stack's own requireValues overrides the App's", () => {
   ]);
 });
 
+test('a file may lie in the home folder', () => {
+  const project = new Project();
+  fs.writeFileSync(`${project.home}/mine.tfvars`, 'size = 4\n');
+  const home = jest.spyOn(require('node:os'), 'homedir').mockReturnValue(project.home);
+  expect(check({ size: {} }, {}, { files: ['~/mine.tfvars'] }, project).findings).toEqual([]);
+  home.mockRestore();
+  expect(delivered(project)).toBe('size = 4\n');
+});
+
 test('a token as a file, a scope inside a stack and a second aspect on one scope are refused', () => {
   new Project().synth((stack) => {
     const [stage] = declareAll(stack, { stage: { default: 'dev' } });

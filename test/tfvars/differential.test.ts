@@ -85,9 +85,20 @@ function askOurselves(samples: Sample[]): unknown[] {
   });
 }
 
+/** As we give a number that JavaScript could round. */
+const spellLarge = (_: string, value: unknown) =>
+  typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+    ? value.toLocaleString('en', { useGrouping: false })
+    : value;
+
 /** Labels each outcome with its sample, and drops the sign of zero, which plans do not keep. */
 const labelled = (samples: Sample[], outcomes: unknown[]) =>
-  JSON.parse(JSON.stringify(samples.map((each, index) => ({ ...each, outcome: outcomes[index] }))));
+  JSON.parse(
+    JSON.stringify(
+      samples.map((each, index) => ({ ...each, outcome: outcomes[index] })),
+      spellLarge,
+    ),
+  );
 
 function expectSame(samples: Sample[], ours: unknown[], theirs: unknown[]): void {
   const expected = labelled(samples, theirs);

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import * as os from 'node:os';
 import * as path from 'node:path';
+import { expandHome } from '../../common/expand-home';
 import { engineOf } from '../../locks/address';
 import { IMPLIED_MIRROR } from '../../locks/bundle';
 import { checkStacks } from '../../locks/check';
@@ -73,5 +73,5 @@ function checkUpload(stackFolder: string, { uploadRoot, bundleProviders }: Platf
 }
 
 function resolvePath(file: string): string {
-  return path.resolve(file.replace(/^~(?=$|[\\/])/, () => os.homedir()));
+  return path.resolve(expandHome(file));
 }

@@ -9,8 +9,8 @@ import type { AppVariables, Coverage } from './app-variables';
 /** Options for `TfvarsAspect`. */
 export interface TfvarsAspectOptions extends CheckingAspectOptions {
   /**
-   * More variables files, relative to the working directory. As with `-var-file`, they override the files
-   * that are found by name, and a later one overrides an earlier one.
+   * More variables files, relative to the working directory or to `~`. As with `-var-file`, they override the
+   * files that are found by name, and a later one overrides an earlier one.
    * @default - only terraform.tfvars, *.auto.tfvars and their JSON forms
    */
   readonly files?: string[];

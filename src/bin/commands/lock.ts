@@ -72,7 +72,7 @@ function asText({ written, changes, failures, results, findings }: Summary): str
     const versions = [...new Set([previousVersion ?? version, version])].join(' -> ');
     return `${provider} ${versions}: hashes +${added.length} -${removed.length}`;
   });
-  const files = written.map(displayPath).join(' and ');
+  const files = new Intl.ListFormat('en-GB').format(written.map(displayPath));
   return [
     coverageLines(results).join('\n') || (findings.length === 0 && 'No stack needs a provider.'),
     [...changed, ...(files ? [`Wrote ${files}. Commit the change.`] : [])].join('\n'),
