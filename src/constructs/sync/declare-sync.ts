@@ -11,11 +11,12 @@ import { claimPaths } from './path-claims';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { stackFolderOf, stagedSource } from './source';
 import { settingsOf } from './target-settings';
-import { fingerprint, hasTokens, tokensIn } from './tokens';
+import { fingerprint, hasTokens, tokensIn, withStringTokens } from './tokens';
 import { triggerResource } from './trigger-resource';
 
 /** Creates a SyncedDirectory's resources. Their ids and trigger keys are in users' states: keep them. */
-export function declareSync(scope: Construct, props: SyncedDirectoryProps) {
+export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
+  const props = { ...withStringTokens({ ...given }), dependsOn: given.dependsOn };
   const { forEach, triggerResource: kind = TriggerResource.TERRAFORM_DATA } = props;
   const destination = hasTokens(props.destination)
     ? props.destination

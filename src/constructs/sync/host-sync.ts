@@ -1,4 +1,4 @@
-import { ITerraformDependable, ITerraformIterator, TerraformMetaArguments, Token } from 'cdktf';
+import { ITerraformDependable, ITerraformIterator, ref, TerraformMetaArguments, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
@@ -33,7 +33,7 @@ export function declareHostSync(
     dependsOn: dependsOn.length + after.length > 0 ? [...dependsOn, ...after] : undefined,
   };
   const attribute = (address: string, name: string) =>
-    Token.asString(Token.asAny(`\${${address}${forEach ? '[each.key]' : ''}.${name}}`));
+    Token.asString(ref(`${address}${forEach ? '[each.key]' : ''}.${name}`));
   const driftToken = props.detectDrift
     ? attribute(declareProbe(scope, site, forEach).address, 'stdout')
     : undefined;

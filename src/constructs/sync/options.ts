@@ -7,6 +7,8 @@ import { PermissionRule, SyncedDirectoryProps } from './props';
 import { Target } from './target';
 import { hasTokens } from './tokens';
 
+const LIST_TOKEN = '#{TfToken[';
+
 export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
   return {
     exclude: patterns('exclude', props.exclude),
@@ -17,7 +19,12 @@ export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
 
 export function hooksOf(props: SyncedDirectoryProps): Hooks {
   const timeoutSeconds = wholeNumber('hookTimeoutSeconds', props.hookTimeoutSeconds ?? 300, 1);
-  const plain = (commands: string[] = []): Hook[] => commands.map((command) => ({ command, timeoutSeconds }));
+  const plain = (commands: string[] = []): Hook[] => {
+    if (Array.isArray(commands) && !commands[0]?.startsWith(LIST_TOKEN)) {
+      return commands.map((command) => ({ command, timeoutSeconds }));
+    }
+    throw new UserError('Hooks are a list of commands that is known at synth. Each command may hold tokens.');
+  };
   const byPath = (props.onPathChange ?? []).map((hook): Hook => {
     if (hook.paths.length === 0) throw new UserError('Each hook in onPathChange needs a pattern in "paths".');
     return {
@@ -68,7 +75,7 @@ export function patterns(option: string, list: string[] = []): string[] {
 }
 
 export function requireKnown(what: string, texts: Array<string | undefined>): void {
-  if (!texts.some((text) => text && (hasTokens(text) || text.includes('#{TfToken[')))) return;
+  if (!texts.some((text) => text && (hasTokens(text) || text.includes(LIST_TOKEN)))) return;
   throw new UserError(`${what} must be known at synth, and cannot hold a token.`);
 }
 

@@ -4,11 +4,12 @@ import { UserError } from '../../common/errors';
 import { checkedHostPath, checkForm, parseHostKeys } from '../../sync/checks';
 import { Login, TargetSettings } from '../../sync/job';
 import { SshHostOptions, SshTargetOptions, Target } from './target';
-import { hasTokens, known } from './tokens';
+import { hasTokens, known, withStringTokens } from './tokens';
 
 const CREDENTIALS = ['privateKey', 'privateKeyEnv', 'privateKeyPath', 'password', 'passwordEnv'] as const;
 
-export function checkSshOptions(options: SshTargetOptions): void {
+export function checkedSshOptions(given: SshTargetOptions): SshTargetOptions {
+  const options = withStringTokens(given);
   checkForm('host', 'host', known(options.host ?? ''));
   checkForm('port', 'port', known(options.port?.toString()));
   checkForm('user', 'user', known(options.user));
@@ -17,8 +18,8 @@ export function checkSshOptions(options: SshTargetOptions): void {
   if (known(options.hostKey) !== undefined) parseHostKeys(options.hostKey!);
   if (!((options.waitSeconds ?? 0) >= 0)) throw new UserError('waitSeconds must be a number, 0 or more.');
 
-  const given = CREDENTIALS.filter((name) => options[name] !== undefined);
-  if (given.length > 1) throw new UserError(`Give one credential, not ${given.join(' and ')}.`);
+  const credentials = CREDENTIALS.filter((name) => options[name] !== undefined);
+  if (credentials.length > 1) throw new UserError(`Give one credential, not ${credentials.join(' and ')}.`);
   for (const name of ['privateKey', 'password'] as const) {
     if (known(options[name]) === undefined) continue;
     throw new UserError(
@@ -29,12 +30,13 @@ export function checkSshOptions(options: SshTargetOptions): void {
   if (options.privateKeyPath?.includes('PRIVATE KEY')) {
     throw new UserError('privateKeyPath takes the path of a file, not the key. Use privateKeyEnv for text.');
   }
-  if (options.jumpHost) checkSshOptions(options.jumpHost);
+  if (options.jumpHost) checkedSshOptions(options.jumpHost);
+  return options;
 }
 
 /** Local paths become relative to `stackFolder`, where Terraform runs. */
 export function settingsOf({ _options, _ssh }: Target, stackFolder: string): TargetSettings {
-  const { sudo = false, stateDirectory } = _options;
+  const { sudo = false, stateDirectory } = withStringTokens(_options);
   if (known(stateDirectory) !== undefined) checkedHostPath('stateDirectory', stateDirectory!);
   const local = (file?: string) =>
     file === undefined || hasTokens(file) || path.isAbsolute(file) || file.startsWith('~/')

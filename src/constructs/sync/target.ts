@@ -105,9 +105,9 @@ export interface SshTargetOptions extends SshHostOptions, TargetOptions {
 export class Target {
   /** A host that the system's OpenSSH client can reach. */
   static ssh(options: SshTargetOptions): Target {
-    const { checkSshOptions } = require('./target-settings') as typeof import('./target-settings');
-    checkSshOptions(options);
-    return new Target(options, options);
+    const { checkedSshOptions } = require('./target-settings') as typeof import('./target-settings');
+    const checked = checkedSshOptions(options);
+    return new Target(checked, checked);
   }
 
   /** The machine on which Terraform runs. */

@@ -1,4 +1,4 @@
-import { Fn, Token } from 'cdktf';
+import { Fn, Token, Tokenization } from 'cdktf';
 import { literal } from '../../wiring/escape';
 
 /** How cdktf writes a string's or a number's token into a string. */
@@ -6,7 +6,21 @@ const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/;
 
 /** Text and tokens in turn, starting and ending with text. */
 export function splitAtTokens(text: string): string[] {
-  return text.split(TOKEN);
+  // Inside a function's string argument, a number's token would turn into its own source text.
+  return text
+    .split(TOKEN)
+    .map((piece, index) =>
+      index % 2 === 1 && piece.startsWith('-') ? Token.asString(Token.asAny(Number(piece))) : piece,
+    );
+}
+
+/** A copy of options in which tokens are strings. An iterator's `value`, for one, is an object. */
+export function withStringTokens<T>(data: T): T {
+  if (Tokenization.isResolvable(data)) return Token.asString(data) as T;
+  if (Array.isArray(data)) return data.map(withStringTokens) as T;
+  // Anything else that a class made, such as a Target or a resource, stays itself.
+  if (typeof data !== 'object' || data?.constructor?.name !== 'Object') return data;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, withStringTokens(value)])) as T;
 }
 
 export function tokensIn(text: string): string[] {

@@ -57,7 +57,7 @@ export class Placement {
     const { host, session } = this.claim;
     const time = new Date(host.time * 1000).toISOString().replace(/[-:]|\.000/g, '');
     const folder = `${host.stateFolder}/saved/${time}-${randomBytes(3).toString('hex')}`;
-    await session.ask(forPaths(`copy_files . ${quote(folder)}`, paths));
+    await session.ask(forPaths(`save_files ${quote(folder)}`, paths));
     log(
       `Saved ${count(paths.length, 'file')} that we did not place in ${toText(folder)}: ${someNames(paths)}`,
     );

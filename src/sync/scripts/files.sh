@@ -32,9 +32,15 @@ remove_empty_parents() {
   done
 }
 
-# The receive functions run in every stream of an upload. Those enter the stage and own nothing.
+# Only ever into a private folder. BusyBox applies the umask in spite of -p, unless it runs as root.
+extract() (
+  umask 0
+  plain tar -xpf - "$@" && cat >/dev/null
+)
+
+# The receive functions run in every stream of an upload, so they are told where the stage is.
 receive_archive() {
-  payload "$2" "$3" | { plain tar -xpof - -C "$1/tree" && cat >/dev/null; }
+  payload "$2" "$3" | extract -o -C "$1/tree"
 }
 
 # Arguments: stage, file number, offset, then the payload's.
@@ -64,7 +70,13 @@ copy_files() {
   from=$1 to=$2
   shift 2
   mkdir -p "$to"
-  { plain tar -cf - -C "$from" "$@" || kill $$; } | { plain tar -xpf - -C "$to" && cat >/dev/null; }
+  { plain tar -cf - -C "$from" "$@" || kill $$; } | extract -C "$to"
+}
+
+# Arguments: the folder for the copies, then files and links.
+save_files() {
+  copy_files . "$@"
+  find "$1" -type d -exec chmod 700 {} +
 }
 
 # Stops before anything is touched if a link has taken the place of a folder.

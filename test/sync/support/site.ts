@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
@@ -136,6 +136,13 @@ export class Site extends Project {
     this.stage();
     const [program, args, options] = this.runnerInvocation();
     return run(program, [...args], options);
+  }
+
+  /** Synthesizes and starts the runner, for a test to kill. */
+  startSync() {
+    this.stage();
+    const [program, args, options] = this.runnerInvocation();
+    return spawn(program, args, { ...options, env: { ...process.env, ...options.env }, stdio: 'ignore' });
   }
 
   async sync() {

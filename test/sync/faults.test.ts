@@ -1,0 +1,161 @@
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { temporaryFolder } from '../support/files';
+import { startSshd } from '../support/sshd';
+import { savedCopies, Site } from './support/site';
+import { noise, readTree } from './support/trees';
+import { Tripwire } from './support/tripwire';
+import { until } from './support/wait';
+
+let server;
+beforeAll(async () => (server = await startSshd()));
+
+const mount = (folder, uid = 0) =>
+  spawnSync('mount', ['-t', 'tmpfs', '-o', `size=1m,mode=755,uid=${uid}`, 'tmpfs', folder]).status === 0;
+const unmount = (folder) => spawnSync('umount', ['-l', folder]).status === 0;
+const probe = temporaryFolder();
+const testWithMounts = mount(probe) && unmount(probe) ? test : test.skip;
+
+async function withSmallDisk(folder: string, use: () => Promise<void>) {
+  fs.mkdirSync(folder, { recursive: true });
+  expect(mount(folder, server.uid)).toBe(true);
+  await use().finally(() => unmount(folder));
+}
+
+testWithMounts.each([2e6, 6e6])('a disk too full for %d bytes changes nothing', async (size) => {
+  const site = new Site(server);
+  await withSmallDisk(site.destination, async () => {
+    await site.sync();
+    site.edit({ 'a.txt': 'two', big: noise(size) });
+    expect((await site.trySync()).output).toMatch(/No space left|Wrote only/);
+    expect(readTree(site.destination)).toEqual({ 'a.txt': '644 one' });
+    site.remove('big');
+    await site.sync();
+    site.expectEqual();
+  });
+});
+
+testWithMounts('a state folder too full for a saved copy loses nothing', async () => {
+  const own = await startSshd();
+  const site = new Site(own);
+  site.editOnHost({ 'a.txt': noise(2e6) });
+  const before = readTree(site.destination);
+  await withSmallDisk(own.home, async () =>
+    expect((await site.trySync()).output).toMatch(/No space left|Wrote only/),
+  );
+  expect(readTree(site.destination)).toEqual(before);
+  await site.sync();
+  site.expectEqual();
+});
+
+testWithMounts('a file system mounted inside the destination gets its files by rename too', async () => {
+  const site = new Site(server, { 'the volume/dir/f': 'one' });
+  site.editOnHost({ 'the volume/hidden': '' });
+  await withSmallDisk(site.live('the volume'), async () => {
+    await site.sync();
+    // A copy across file systems would remove the old file first, and then find the disk full.
+    site.edit({ 'the volume/dir/f': noise(2e6) });
+    expect((await site.trySync()).output).toContain('No space left');
+    expect(readTree(site.live('the volume'))).toEqual({ dir: '755/', 'dir/f': '644 one' });
+    site.edit({ 'the volume/dir/f': 'two' });
+    await site.sync();
+    site.expectEqual();
+  });
+});
+
+(process.getuid() === 0 ? test : test.skip)(
+  'a denied permission is named before anything changes',
+  async () => {
+    const site = new Site(server, { a: 'one', 'z/f': 'one' });
+    await site.sync();
+    const before = readTree(site.destination);
+    site.edit({ a: 'two', 'z/f': 'two' });
+    fs.chownSync(site.live('z'), 0, 0);
+    expect((await site.trySync()).output).toContain(`Permission denied: cannot write to ${site.live('z')}`);
+    expect(readTree(site.destination)).toEqual(before);
+    site.handOver();
+    await site.sync();
+    site.expectEqual();
+  },
+);
+
+test.each<[string, (claim: string) => void]>([
+  ['removed', (claim) => fs.rmSync(claim, { recursive: true })],
+  ['cut short', (claim) => fs.truncateSync(`${claim}/manifest`, fs.statSync(`${claim}/manifest`).size - 9)],
+  ['garbled', (claim) => fs.writeFileSync(`${claim}/manifest`, noise(500))],
+  [
+    'altered',
+    (claim) =>
+      fs.writeFileSync(
+        `${claim}/manifest`,
+        fs.readFileSync(`${claim}/manifest`, 'utf8').replace('"gone"', '"foreign"'),
+      ),
+  ],
+])('a manifest that is %s deletes nothing, and is rebuilt', async (_, damage) => {
+  const site = new Site(server, { edited: 'one', gone: 'g', later: 'l' });
+  await site.sync();
+  site.editOnHost({ foreign: 'g' });
+  damage(site.claim);
+  site.edit({ edited: 'two' });
+  site.remove('gone');
+  expect(savedCopies((await site.sync()).output)).toEqual({ edited: '644 one' });
+  site.remove('later');
+  await site.sync();
+  site.expectEqual({ foreign: '644 g', gone: '644 g' });
+});
+
+test('a manifest of a later version is refused and kept', async () => {
+  const site = new Site(server);
+  await site.sync();
+  fs.writeFileSync(`${site.claim}/manifest`, 'cdktf-groundwork manifest 2\n');
+  expect((await site.trySync()).output).toContain('has version 2. Upgrade');
+  expect(fs.readFileSync(`${site.claim}/manifest`, 'utf8')).toBe('cdktf-groundwork manifest 2\n');
+});
+
+test('applies to one destination at once take turns', async () => {
+  const sites = ['a', 'b', 'c'].map((name) => new Site(server, { [name]: name, shared: name }));
+  for (const site of sites) {
+    site.destination = sites[0].destination;
+    site.props = { onChange: ['cat shared >>../log; sleep 1; cat shared >>../log'] };
+  }
+  const outputs = await Promise.all(sites.map((site) => site.sync()));
+  expect(outputs.map(({ output }) => output).join()).toContain('Waiting for another sync');
+  const log = sites[0].takeLog();
+  expect(log).toMatch(/^(aa|bb|cc){3}$/);
+  expect(readTree(sites[0].destination)).toEqual({
+    a: '644 a',
+    b: '644 b',
+    c: '644 c',
+    shared: `644 ${log.at(-1)}`,
+  });
+});
+
+test('a file that someone writes during the upload is not lost', async () => {
+  const site = new Site(server);
+  await site.sync();
+  site.edit({ 'a.txt': 'two' });
+  site.props = { validate: ['echo late >"$GROUNDWORK_DESTINATION/a.txt"'] };
+  expect((await site.trySync()).output).toContain('a.txt changed on the host during the sync');
+  site.props = {};
+  expect(savedCopies((await site.sync()).output)).toEqual({ 'a.txt': '644 late\n' });
+});
+
+test('a session whose runner falls silent gives up its lock', async () => {
+  const own = await startSshd();
+  const [site, tripwire] = [new Site(own), new Tripwire(own)];
+  // The watchdog's clock runs a thousand times faster.
+  fs.writeFileSync(`${own.bin}/sleep`, '#!/bin/sh\n[ "$1" != 5 ] || set 0.005\nexec /bin/sleep "$@"', {
+    mode: 0o755,
+  });
+  site.props = {
+    healthCheck: ['touch ../checked; false'],
+    healthCheckAttempts: 2,
+    healthCheckIntervalSeconds: 600,
+  };
+  const runner = site.startSync();
+  await until(() => fs.existsSync(`${site.area}/checked`));
+  await until(() => !tripwire.isSessionAlive).finally(() => runner.kill());
+  fs.rmSync(`${own.bin}/sleep`);
+  site.props = {};
+  expect((await site.sync()).output).not.toContain('Waiting');
+});

@@ -1,0 +1,184 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Fn, TerraformIterator } from 'cdktf';
+import { Target } from 'cdktf-groundwork';
+import { Site } from './support/site';
+import { noise, readTree } from './support/trees';
+
+const files = { 'a.txt': 'one', 'dir/b.txt': 'two' };
+const hashOf = (site: Site) => site.stage().contentHash;
+const triggersOf = (site: Site) => {
+  site.stage();
+  const config = JSON.parse(fs.readFileSync(`${site.stackFolder}/cdk.tf.json`, 'utf8'));
+  return (Object.values(config.resource.terraform_data).find((body: any) => body.provisioner) as any)
+    .triggers_replace;
+};
+const packsOf = (site: Site) =>
+  (fs.readdirSync(site.stackFolder, { recursive: true }) as string[])
+    .filter((name) => name.endsWith('.pack'))
+    .map((name) => `${site.stackFolder}/${name}`);
+
+test.each<[string, (at: (name: string) => string) => void]>([
+  ['a rename', (at) => fs.renameSync(at('a.txt'), at('c.txt'))],
+  ['a mode', (at) => fs.chmodSync(at('a.txt'), 0o600)],
+  ["a folder's mode", (at) => fs.chmodSync(at('dir'), 0o700)],
+  ['an empty folder', (at) => fs.mkdirSync(at('empty'))],
+  ['an empty file', (at) => fs.writeFileSync(at('empty'), '')],
+  ["a link's target", (at) => (fs.rmSync(at('link')), fs.symlinkSync('dir', at('link')))],
+])('the hash sees %s', (_, change) => {
+  const site = new Site(undefined, files);
+  fs.symlinkSync('a.txt', `${site.source}/link`);
+  const before = hashOf(site);
+  change((name) => `${site.source}/${name}`);
+  expect(hashOf(site)).not.toBe(before);
+});
+
+test('a touch, a copy elsewhere and another umask change nothing', () => {
+  const [site, copy] = [new Site(undefined, files), new Site(undefined, files)];
+  const before = triggersOf(site);
+  fs.utimesSync(`${site.source}/a.txt`, 1, 1);
+  expect(triggersOf(site)).toEqual(before);
+  execFileSync('chmod', ['-R', 'g+w', copy.source]);
+  expect(triggersOf(copy)).toEqual({ ...before, destination: copy.destination });
+});
+
+test('an edit that keeps size and time is seen, however soon it follows a synth', async () => {
+  const site = new Site(undefined, files);
+  const hashes = new Set();
+  for (let round = 0; round < 30; round++) {
+    site.edit({ 'a.txt': `${round}`.padStart(3) });
+    fs.utimesSync(`${site.source}/a.txt`, 1, 1);
+    if (round % 10 === 0) await sleep(100);
+    hashes.add(hashOf(site));
+  }
+  expect(hashes.size).toBe(30);
+});
+
+test('only changed files are read, and what has left the source leaves the stack folder', async () => {
+  const site = new Site(undefined, { ...files, secret: 'hunter2', large: noise(5e6) });
+  // Longer than the coarsest clock tick that the cache allows for.
+  await sleep(2200);
+  site.stage();
+  const opened = jest.spyOn(require('node:fs'), 'openSync');
+  const read = () =>
+    opened.mock.calls.map(([file]) => `${file}`).filter((file) => file.startsWith(site.source));
+  site.stage();
+  expect(read()).toEqual([]);
+  site.edit({ 'a.txt': 'new' });
+  site.remove('secret');
+  await site.sync();
+  expect(read()).toEqual([`${site.source}/a.txt`]);
+  opened.mockRestore();
+  site.expectEqual();
+  expect(packsOf(site).some((pack) => fs.readFileSync(pack).includes('hunter2'))).toBe(false);
+});
+
+test('a damaged staged copy never ships, and a truncated one is staged again', async () => {
+  const site = new Site(undefined, files);
+  await sleep(2200);
+  site.stage();
+  fs.writeFileSync(packsOf(site)[0], 'eno', { flag: 'r+' });
+  expect((await site.trySync()).output).toContain('The staged copy of a.txt is damaged');
+  expect(readTree(site.area)).toEqual({});
+  fs.truncateSync(packsOf(site)[0]);
+  await site.sync();
+  site.expectEqual();
+});
+
+test("excludes follow gitignore, and leave out Terraform's and git's own files", () => {
+  const unwanted = [
+    '.git/HEAD',
+    'x/.terraform/p',
+    'cdktf.out/s',
+    't.tfstate',
+    't.tfstate.backup',
+    'p.tfvars',
+    'p.tfvars.json',
+  ];
+  const site = new Site(
+    undefined,
+    Object.fromEntries(
+      [...unwanted, 'a.log', 'keep.log', 'A.LOG', 'tmp/t', 'x/tmp', 'demo.tfvars'].map((name) => [name, '']),
+    ),
+  );
+  site.props = { exclude: ['*.log\r\n!keep.log', 'tmp/', '!demo.tfvars'] };
+  expect(Object.keys(triggersOf(site).files)).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/', 'x/tmp']);
+});
+
+test('a large tree is listed by folder, and an edit changes one line', () => {
+  const site = new Site(
+    undefined,
+    Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`d${n % 20}/e${n % 600}/f${n}`, ''])),
+  );
+  const before = triggersOf(site).files;
+  site.edit({ 'd7/e7/f7': 'edited' });
+  const after = triggersOf(site).files;
+  expect(Object.keys(after)).toHaveLength(21);
+  expect(Object.keys(after).filter((key) => after[key] !== before[key])).toEqual(['d7/']);
+});
+
+describe('bad input is refused at synth', () => {
+  const ssh = (options) => () => ({ target: Target.ssh({ host: 'a.example', ...options }) });
+  test.each<[any, string]>([
+    [{ source: 'missing' }, 'main/site: source "missing" is not a folder'],
+    [{ source: 'site/a.txt' }, 'is not a folder'],
+    [{ source: '' }, 'is not a folder'],
+    [() => ({ source: Fn.lower('X') }), 'source must be known at synth'],
+    [{ destination: '' }, 'must be an absolute path'],
+    [{ destination: '~/site' }, 'must be an absolute path'],
+    [{ destination: '//.' }, 'is the root folder'],
+    [{ destination: '/srv/..' }, 'holds ".."'],
+    [{ exclude: ['*'] }, 'set allowEmptySource'],
+    [{ exclude: ['./dir'] }, 'Write "/dir"'],
+    [{ permissions: [{ pattern: '*', mode: 'rw' }] }, 'octal digits'],
+    [{ permissions: [{ pattern: '*', owner: 'a b' }] }, 'name or number of a user'],
+    [{ generatedFiles: [{ path: '../x', content: '' }] }, 'relative to the destination'],
+    [{ generatedFiles: [{ path: 'a.txt/x', content: '' }] }, '"a.txt", which is taken'],
+    [{ hookTimeoutSeconds: 0 }, 'hookTimeoutSeconds must be a whole number'],
+    [{ target: undefined }, 'either "target" or "targets"'],
+    [() => ({ forEach: TerraformIterator.fromList(['a']), batchSize: 1 }), 'host count known at synth'],
+    [ssh({ host: '-oProxyCommand=x' }), 'host must be a host name'],
+    [ssh({ privateKey: '-----BEGIN' }), 'name that in privateKeyEnv'],
+    [ssh({ password: 'hunter2' }), 'name that in passwordEnv'],
+    [ssh({ jumpHost: { host: 'b.example', privateKey: 'k' } }), 'A literal privateKey'],
+    [ssh({ privateKeyPath: 'a', passwordEnv: 'B' }), 'Give one credential'],
+    [ssh({ hostKey: 'SHA256:abc' }), 'not a fingerprint'],
+  ])('%#: %j, %s', (props, message) => {
+    const site = new Site(undefined, files);
+    site.props = props;
+    expect(() => site.stage()).toThrow(message);
+  });
+
+  test('a pipe in the source', () => {
+    const site = new Site(undefined, files);
+    execFileSync('mkfifo', [`${site.source}/dir/pipe`]);
+    expect(() => site.stage()).toThrow('In source "site", dir/pipe is a socket, pipe or device');
+  });
+
+  test('an unreadable file', () => {
+    const site = new Site(undefined, files);
+    fs.chmodSync(`${site.source}/a.txt`, 0);
+    // Root can read anything.
+    const { seteuid } = require('node:process');
+    const isRoot = process.getuid() === 0;
+    site.props = () => (isRoot && seteuid(65534), {});
+    execFileSync('chmod', ['777', site.folder, site.home]);
+    fs.mkdirSync(site.stackFolder, { recursive: true });
+    fs.chmodSync(site.stackFolder, 0o777);
+    try {
+      expect(() => site.stage()).toThrow('a.txt cannot be read (EACCES)');
+    } finally {
+      if (isRoot) seteuid(0);
+    }
+  });
+});
+
+test('an empty source deletes everything when that is allowed', async () => {
+  const site = new Site(undefined, files);
+  await site.sync();
+  site.remove('a.txt', 'dir');
+  site.props = { allowEmptySource: true };
+  await site.sync();
+  expect(readTree(site.destination)).toEqual({});
+});

@@ -1,0 +1,69 @@
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { SshServer } from '../../support/sshd-server';
+
+const TOOLS = [
+  'awk',
+  'cat',
+  'chmod',
+  'dd',
+  'find',
+  'mkdir',
+  'mv',
+  'rm',
+  'rmdir',
+  'stat',
+  'tail',
+  'tar',
+  'touch',
+];
+
+/** Counts the tools that a server's sessions start, and holds them all from a chosen one on. */
+export class Tripwire {
+  private readonly folder: string;
+
+  constructor(server: SshServer) {
+    const folder = (this.folder = server.makeFolder('tripwire'));
+    // Hooks start shells too, but the session's own is the one that reads its commands.
+    const shell = `#!/bin/sh\ncase $2 in read*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`;
+    fs.writeFileSync(`${server.bin}/sh`, shell, { mode: 0o755 });
+    for (const tool of TOOLS) {
+      const real = ['/usr/bin', '/bin'].map((bin) => `${bin}/${tool}`).find((file) => fs.existsSync(file));
+      const script = `#!/bin/sh
+        echo >>${folder}/count
+        if read point 2>/dev/null <${folder}/point && [ "$(wc -l <${folder}/count)" -ge "$point" ]; then
+          echo >${folder}/tripped
+          while [ -e ${folder}/point ]; do sleep 0.02; done
+        fi
+        exec ${real} "$@"`;
+      fs.writeFileSync(`${server.bin}/${tool}`, script, { mode: 0o755 });
+    }
+  }
+
+  get count(): number {
+    return fs.statSync(`${this.folder}/count`).size;
+  }
+
+  /** The process id of the latest session's script. */
+  get session(): number {
+    return Number(fs.readFileSync(`${this.folder}/session`, 'utf8'));
+  }
+
+  get isSessionAlive(): boolean {
+    const state = spawnSync('ps', ['-o', 'stat=', '-p', `${this.session}`], { encoding: 'utf8' }).stdout;
+    return /^[^Z]/.test(state);
+  }
+
+  get isTripped(): boolean {
+    return fs.existsSync(`${this.folder}/tripped`);
+  }
+
+  arm(point: number): void {
+    for (const name of ['count', 'tripped']) fs.rmSync(`${this.folder}/${name}`, { force: true });
+    fs.writeFileSync(`${this.folder}/point`, `${point}\n`);
+  }
+
+  release(): void {
+    fs.rmSync(`${this.folder}/point`);
+  }
+}

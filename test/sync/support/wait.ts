@@ -1,0 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export async function until(condition: () => unknown): Promise<void> {
+  for (const deadline = Date.now() + 60_000; !condition(); await sleep(5)) {
+    if (Date.now() > deadline) throw new Error(`Never came true: ${condition}`);
+  }
+}
