@@ -48,5 +48,8 @@ export default typescript.config(
     restrict(folder, cdktf, outside(folder, ['common', ...uses])),
   ),
   restrict('bin', cdktf, outside('bin', Object.keys(domains))),
-  restrict('wiring', outside('wiring', Object.keys(domains))),
+  restrict('wiring', outside('wiring', [...Object.keys(domains), 'aspects']), {
+    regex: '^\\.\\./aspects/(?!findings/)',
+    message: 'Of the aspects, wiring uses only the findings.',
+  }),
 );

@@ -4,4 +4,5 @@ export * from './aspects/platforms';
 export * from './aspects/tfvars';
 export * from './constructs/download';
 export * from './constructs/proxmox';
+export * from './constructs/runner';
 export * from './constructs/sync';

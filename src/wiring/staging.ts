@@ -2,7 +2,9 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
+import { reportAtSynth } from '../aspects/findings/synth-checks';
 import { writeFileAtomically } from '../common/write-file';
+import { carriedNodeOf, copyExecutable } from './carried-node';
 import { onSynthesize } from './on-synthesize';
 
 const FOLDER = 'groundwork';
@@ -36,10 +38,26 @@ export class Staging extends Construct {
     return this.add(name, (file) => writeFileAtomically(file, JSON.stringify(content())));
   }
 
-  /** The program and first argument that start the runner. An action's name comes next. */
+  /**
+   * The program and first argument that start the runner. An action's name comes next.
+   * Ask at synth, since a Node may be carried at any time before.
+   */
   runnerCommand(): [program: string, script: string] {
+    if (!this.writers.has(RUNNER)) this.checkRemoteRuns();
     const bundle = path.join(__dirname, '../../lib', RUNNER);
-    return ['node', this.add(RUNNER, (file) => writeFileAtomically(file, fs.readFileSync(bundle)))];
+    const script = this.add(RUNNER, (file) => writeFileAtomically(file, fs.readFileSync(bundle)));
+    const node = carriedNodeOf(this);
+    if (!node) return ['node', script];
+    const name = node.system === 'Windows' ? 'node.exe' : 'node';
+    return [this.add(name, (file) => copyExecutable(node.file, file)), script];
+  }
+
+  private checkRemoteRuns(): void {
+    reportAtSynth(TerraformStack.of(this), ({ runsRemotely }) => {
+      if (!runsRemotely) return [];
+      const { checkRemoteRunner } = require('./runner-rules') as typeof import('./runner-rules');
+      return checkRemoteRunner(carriedNodeOf(this));
+    });
   }
 
   private write(folder: string): void {

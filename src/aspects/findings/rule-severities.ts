@@ -35,6 +35,8 @@ export const RULE_SEVERITIES: Readonly<Record<string, Level>> = {
   'lock-terraformignore-misplaced': 'warning',
   'lock-version-outside-constraint': 'error',
   'lock-zip-directory-entries': 'error',
+  'runner-needs-node': 'warning',
+  'runner-node-platform': 'warning',
   'snippet-base64': 'error',
   'snippet-duplicate-key': 'warning',
   'snippet-encoded-token': 'error',

@@ -1,0 +1,26 @@
+import { App, TerraformStack } from 'cdktf';
+import { IConstruct } from 'constructs';
+
+/**
+ * The script that syncs and downloads while Terraform runs. It lies in the stack's folder and needs Node.
+ */
+export class Runner {
+  /** The runner of one stack or, given the App, of all its stacks, including those created later. */
+  static of(construct: IConstruct): Runner {
+    return new Runner(App.isApp(construct) ? construct : TerraformStack.of(construct));
+  }
+
+  private constructor(private readonly owner: IConstruct) {}
+
+  /**
+   * Copies a Node binary into the stack's folder and starts the runner with it, for machines that have no
+   * Node, such as HCP Terraform's workers. This plans no change. A stack's binary wins over the App's.
+   *
+   * @param binary The `node` executable of an official build for the platform on which Terraform runs,
+   * absolute or relative to the working directory. For HCP Terraform that is `bin/node` of `linux-x64`.
+   */
+  carryNode(binary: string): void {
+    const { carryNode } = require('../../wiring/carried-node') as typeof import('../../wiring/carried-node');
+    carryNode(this.owner, binary);
+  }
+}
