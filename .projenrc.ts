@@ -1,7 +1,9 @@
 import { cdk, javascript } from 'projen';
+import { moveAddresses } from './projenrc/move-addresses';
 
 /** The one place that names the repository. Every package's address derives from it. */
 const repository = 'github.com/cdktf-groundwork/cdktf-groundwork';
+const version = '0.1.0';
 
 const project = new cdk.JsiiProject({
   name: 'cdktf-groundwork',
@@ -48,8 +50,8 @@ const project = new cdk.JsiiProject({
     'fast-check@^4',
     'globals@^16',
     'jest@^30',
+    'jsii-docgen@^10.5.0',
     'peggy@5.0.6',
-    'tar@^7',
     'typescript-eslint@^8',
     'undici@^7',
   ],
@@ -63,17 +65,31 @@ const project = new cdk.JsiiProject({
   prettier: true,
   prettierOptions: { settings: { singleQuote: true, printWidth: 110 } },
   github: false,
+  // These have scripts of their own, which know both flavours and all three languages.
+  docgen: false,
+  release: false,
   sampleCode: false,
   gitignore: ['/.tools', 'cdktf.out/', '.terraform/', '*.tfstate', '*.tfstate.backup', '*.generated.js'],
 });
 
 // Later versions need Node 22.
-project.addDevDeps('jsii-rosetta@5.9.72', 'commit-and-tag-version@^12');
+project.addDevDeps('jsii-rosetta@5.9.72');
+project.package.addVersion(version);
+// The same modules as lib/index.js, which load faster from there. See scripts/launchers/main.js.
+project.package.addField('main', 'lib/main.js');
+// Nothing here needs them, and compiling node-pty would add minutes to an install from git.
+project.package.addField('allowScripts', {
+  '@cdktf/node-pty-prebuilt-multiarch': false,
+  '@parcel/watcher': false,
+  esbuild: false,
+});
 
-for (const pattern of ['/.ci/', '/.tools/', '/bench/', '/examples/', '/scripts/', '/*.config.*']) {
-  project.addPackageIgnore(pattern);
+for (const folder of ['.ci', '.tools', 'api', 'bench', 'docs', 'examples', 'rosetta', 'scripts']) {
+  project.addPackageIgnore(`/${folder}`);
 }
-for (const pattern of ['/API.md', '/lib/', '/dist/', '/.tools/', '/test/**/fixtures/', '*.md', '*.json']) {
+for (const pattern of ['/API*.md', '/*.config.*']) project.addPackageIgnore(pattern);
+project.gitattributes.addAttributes('/API*.md', 'linguist-generated');
+for (const pattern of ['/lib/', '/dist/', '/.tools/', '/test/**/fixtures/', '*.md', '*.json']) {
   project.prettier?.addIgnorePattern(pattern);
 }
 
@@ -82,7 +98,7 @@ project.compileTask.reset('jsii --fail-on-warnings');
 project.compileTask.env('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 project.postCompileTask.prependExec('node scripts/build.mjs bundles');
 project.addTask('compile-all', {
-  description: 'Compile lib/, the jsii assembly and API.md',
+  description: 'Compile lib/ and the jsii assembly',
   steps: ['pre-compile', 'compile', 'post-compile'].map((spawn) => ({ spawn })),
 });
 project.addTask('quick-build', {
@@ -92,9 +108,47 @@ project.addTask('quick-build', {
 project.addTask('lint', { exec: 'eslint --max-warnings 0 . && prettier --check --log-level warn .' });
 project.testTask.reset('node scripts/tools.mjs && jest', { receiveArgs: true });
 
-// These two must start on a fresh clone, where projen is not installed yet.
+project.packageTask.reset('node scripts/package.mjs', { receiveArgs: true });
+for (const name of ['package-all', 'package:js', 'package:python', 'package:go', 'compat']) {
+  project.removeTask(name);
+}
+project.addTask('docgen', {
+  description: "Compile the API's examples, and write its reference in each language",
+  steps: [{ spawn: 'compile-all' }, { exec: 'node scripts/api-reference.mjs' }],
+});
+project.addTask('compat', {
+  description: 'Fail if the API breaks that of the last release',
+  steps: [{ spawn: 'compile-all' }, { exec: 'node scripts/released-api.mjs check' }],
+});
+project.addTask('release', {
+  description: 'Check everything, build the packages, and record the API as released',
+  steps: ['.ci/run', 'node scripts/package.mjs', 'node scripts/released-api.mjs record'].map((exec) => ({
+    exec,
+  })),
+});
+const publishers = {
+  npm: (dist: string) => `npm publish ./${dist}/js/*.tgz`,
+  pypi: (dist: string) => `twine upload ${dist}/python/*`,
+  go: (dist: string) => `npx --yes --package publib@0.2 publib-golang ${dist}/go`,
+};
+for (const [registry, command] of Object.entries(publishers)) {
+  project.addTask(`publish:${registry}`, {
+    description: 'Publish both flavours',
+    steps: [
+      { spawn: 'package' },
+      ...['cdktf', 'cdktn'].map((flavour) => ({ exec: command(`dist/${flavour}`) })),
+    ],
+  });
+}
+
+// npm runs this for `npm pack` and for an install from git, which would otherwise have no lib/.
+project.setScript('prepare', 'projen compile-all');
+
+// These must start on a fresh clone, where projen is not installed yet.
 project.setScript('test', 'node scripts/test.mjs');
+project.setScript('package', 'node scripts/package.mjs');
 project.setScript('demo', 'node scripts/demo.mjs');
 project.setScript('bench', 'node bench/run.mjs');
 
+moveAddresses(repository);
 project.synth();

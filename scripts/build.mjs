@@ -1,5 +1,6 @@
 // Build steps around jsii. Usage: node scripts/build.mjs [grammar] [transpile] [bundles]
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
 
@@ -26,18 +27,59 @@ const steps = {
       target: 'node20',
     }),
 
-  // `.cjs`, because the runner is staged inside users' projects, which may be ES modules.
-  bundles: () =>
-    esbuild.build({
-      entryPoints: { runner: 'src/bin/runner.ts', cli: 'src/bin/cli.ts' },
-      outdir: 'lib',
-      outExtension: { '.js': '.cjs' },
-      bundle: true,
-      platform: 'node',
-      target: 'node20',
-      loader: { '.sh': 'text' },
-    }),
+  bundles: () => Promise.all([bundlePrograms(), packLibrary()]),
 };
+
+/** `.cjs`, because the runner is staged inside users' projects, which may be ES modules. */
+async function bundlePrograms() {
+  const { metafile } = await esbuild.build({
+    entryPoints: { runner: 'src/bin/runner.ts', cli: 'src/bin/cli.ts' },
+    outdir: 'lib',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    metafile: true,
+    platform: 'node',
+    target: 'node20',
+    loader: { '.sh': 'text' },
+  });
+  const packages = Object.keys(metafile.inputs).map(
+    (file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0],
+  );
+  const notices = [...new Set(packages.filter(Boolean))].map((folder) => {
+    const licence = fs.readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `${folder.split('node_modules/').at(-1)}\n\n${fs.readFileSync(path.join(folder, licence), 'utf8')}`;
+  });
+  fs.writeFileSync('lib/THIRD-PARTY-LICENSES', notices.sort().join('\n\n'));
+}
+
+/** Writes lib/main.js and its pack: a line of JSON that locates each module, and then their sources. */
+async function packLibrary() {
+  const { peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+  const { metafile } = await esbuild.build({
+    entryPoints: ['lib/index.js'],
+    external: Object.keys(peerDependencies),
+    bundle: true,
+    metafile: true,
+    platform: 'node',
+    preserveSymlinks: true,
+    write: false,
+  });
+  const [table, sources] = [{}, []];
+  let end = 0;
+  for (const [name, input] of Object.entries(metafile.inputs)) {
+    if (!/\.c?js$/.test(name) || input.format === 'esm') throw new Error(`${name} is not CommonJS.`);
+    const imports = input.imports.filter((each) => !each.external).map((each) => [each.original, each.path]);
+    const source = fs.readFileSync(name);
+    sources.push(source);
+    table[name] = { start: end, end: (end += source.length), imports: Object.fromEntries(imports) };
+  }
+  fs.writeFileSync('lib/main.pack', Buffer.concat([Buffer.from(`${JSON.stringify(table)}\n`), ...sources]));
+
+  // Node finds the names that an ES module may import by reading the source.
+  const names = Object.keys(createRequire(import.meta.url)(path.resolve('lib/index.js')));
+  const loader = fs.readFileSync(new URL('launchers/main.js', import.meta.url), 'utf8');
+  fs.writeFileSync('lib/main.js', `${loader}\n0 && (module.exports = { ${names.join(', ')} });\n`);
+}
 
 function sourceFiles(extension) {
   return fs

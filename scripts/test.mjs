@@ -1,7 +1,11 @@
 // Sets up what is missing, compiles the package and runs the tests. Arguments go to jest.
 import { ensureDependencies, ensureTools, run, testTools } from './tools.mjs';
 
+const jestArguments = process.argv.slice(2);
+
 ensureDependencies();
 ensureTools(testTools);
 run('npx', ['projen', 'compile-all']);
-run('npx', ['jest', ...process.argv.slice(2)]);
+// Otherwise each of the workers that need the packages would build them.
+if (jestArguments.length === 0) run(process.execPath, ['scripts/package.mjs']);
+run('npx', ['jest', ...jestArguments]);

@@ -1,6 +1,6 @@
 // Finds the programs that the demo, the tests and the benchmarks need, and installs missing ones in .tools/.
 // Usage: node scripts/tools.mjs [NAME...]
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -10,6 +10,8 @@ const tools = path.join(root, '.tools');
 const bin = path.join(tools, 'bin');
 const mirror = path.join(tools, 'mirror');
 const searchPath = [bin, process.env.PATH, '/usr/sbin'].join(path.delimiter);
+
+process.env.JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION = '20';
 
 /** `conda` and `debian` name the package; `minimum` is the first release with ephemeral resources. */
 const programs = {
@@ -39,20 +41,16 @@ const others = {
     symlink(unpackDebian('libnss-wrapper', 'libnss_wrapper.so'), link);
   },
 
-  /** A YAML 1.1 parser that is not ours, in a virtual environment. */
-  pyyaml() {
-    const environment = path.join(tools, 'python');
-    const python = path.join(environment, 'bin/python');
-    if (spawnSync(python, ['-c', 'import yaml']).status === 0) return;
-    ensureProgram('python3');
-    run(which('python3'), ['-m', 'venv', environment]);
-    run(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', 'PyYAML']);
-  },
+  /** A YAML 1.1 parser that is not ours. */
+  pyyaml: () => ensurePython('python', 'yaml', ['PyYAML']),
+
+  /** What builds a wheel. */
+  'python-build': () => ensurePython('python-build', 'build', ['build', 'setuptools>=75']),
 };
 
 export const testTools = [
   ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
-  ...['local', 'null', 'pyyaml'],
+  ...['local', 'null', 'pyyaml', 'python-build'],
 ];
 
 /** Makes the named tools available, and returns the environment in which they are found. */
@@ -71,17 +69,39 @@ export function ensureTools(names) {
   return { ...process.env, PATH: searchPath, TF_CLI_CONFIG_FILE: config, CHECKPOINT_DISABLE: '1' };
 }
 
-/** Installs the project's own dependencies unless they already match the lock file. */
+/** Installs the project's own dependencies unless it has all that the lock file lists. */
 export function ensureDependencies() {
-  const modified = (file) => fs.statSync(path.join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
-    run('npm', ['ci', '--ignore-scripts']);
-  }
+  const packagesIn = (name) => {
+    const file = path.join(root, name);
+    return fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')).packages : {};
+  };
+  const installed = packagesIn('node_modules/.package-lock.json');
+  const isMissing = ([at, { version, optional }]) => at && !optional && installed[at]?.version !== version;
+  if (Object.entries(packagesIn('package-lock.json')).some(isMissing)) run('npm', ['ci', '--ignore-scripts']);
 }
 
 export function run(command, args, options = {}) {
   const { status } = spawnSync(command, args, { cwd: root, stdio: 'inherit', ...options });
   if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Runs a program beside others, and shows its output only if it fails. */
+export function quietly(command, args, options = {}) {
+  const env = { ...process.env, PATH: searchPath };
+  return new Promise((resolve, reject) => {
+    execFile(command, args, { cwd: root, env, maxBuffer: Infinity, ...options }, (error, stdout) =>
+      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
+    );
+  });
+}
+
+/** A virtual environment in .tools/ that can import `module`. */
+function ensurePython(name, module, requirements) {
+  const python = path.join(tools, name, 'bin/python');
+  if (spawnSync(python, ['-I', '-c', `import ${module}`]).status === 0) return;
+  ensureProgram('python3');
+  run(which('python3'), ['-m', 'venv', path.join(tools, name)]);
+  run(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', ...requirements]);
 }
 
 function ensureProgram(name) {

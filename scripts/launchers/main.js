@@ -1,0 +1,34 @@
+// The package's entry point. It runs the modules of lib/index.js from one pack, each when it is first
+// required. Finding and opening them one by one takes Node longer than running them, and an ordinary
+// bundle would have it parse every feature for an app that uses one.
+'use strict';
+const fs = require('node:fs');
+const path = require('node:path');
+
+const pack = fs.readFileSync(path.join(__dirname, 'main.pack'));
+const endOfTable = pack.indexOf('\n') + 1;
+const table = JSON.parse(pack.toString('utf8', 0, endOfTable));
+const modules = new Map();
+
+function load(name) {
+  if (modules.has(name)) return modules.get(name).exports;
+  const { start, end, imports } = table[name];
+  const file = path.join(__dirname, '..', name);
+  const source = pack.toString('utf8', endOfTable + start, endOfTable + end);
+  // Unlike node:vm, eval stays inside a test runner's sandbox. Stack traces name the unpacked twin.
+  const run = (0, eval)(
+    `(function (exports, require, module, __dirname) {${source}\n})\n//# sourceURL=${encodeURI(file)}`,
+  );
+  const module = { exports: {} };
+  const requireFrom = (id) => (Object.hasOwn(imports, id) ? load(imports[id]) : require(id));
+  modules.set(name, module);
+  try {
+    run.call(module.exports, module.exports, requireFrom, module, path.dirname(file));
+  } catch (error) {
+    modules.delete(name);
+    throw error;
+  }
+  return module.exports;
+}
+
+module.exports = load('lib/index.js');
