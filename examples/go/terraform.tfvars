@@ -1,0 +1,2 @@
+destination = "~/groundwork-example"
+greeting    = "Hello"
