@@ -106,7 +106,7 @@ async function buildWheel(project, source, cli, output) {
 /** Writes a launcher, and beside it the command line's part of lib/. */
 function addLauncher(project, name, file) {
   const lib = path.join(path.dirname(file), 'lib');
-  const filter = (each) => !/\.d\.ts$|runner\.cjs$|main\.pack$/.test(each);
+  const filter = (each) => !/\.d\.ts$|runner\.cjs$|lib.main\.(js|pack)$/.test(each);
   fs.cpSync(path.join(project, 'lib'), lib, { recursive: true, filter });
   fs.writeFileSync(path.join(lib, 'package.json'), '{ "type": "commonjs" }\n');
   fs.copyFileSync(path.join(root, 'scripts/launchers', name), file);

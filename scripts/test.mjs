@@ -7,5 +7,7 @@ ensureDependencies();
 ensureTools(testTools);
 run('npx', ['projen', 'compile-all']);
 // Otherwise each of the workers that need the packages would build them.
-if (jestArguments.length === 0) run(process.execPath, ['scripts/package.mjs']);
+if (jestArguments.length === 0 || jestArguments.includes('test/packages')) {
+  run(process.execPath, ['scripts/package.mjs']);
+}
 run('npx', ['jest', ...jestArguments]);
