@@ -13,6 +13,8 @@ export class Bench {
 
   constructor(env, filter = '') {
     this.env = { ...env, GROUNDWORK_CACHE_DIR: path.join(this.folder, 'cache') };
+    // Loading extra certificates adds tens of milliseconds to each start of Node.
+    delete this.env.NODE_EXTRA_CA_CERTS;
     this.#filter = filter;
     // Apps in the folder find the library and cdktf as installed packages.
     fs.mkdirSync(path.join(this.folder, 'node_modules'));

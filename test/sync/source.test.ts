@@ -74,6 +74,13 @@ test('only changed files are read, and what has left the source leaves the stack
   expect(packsOf(site).some((pack) => fs.readFileSync(pack).includes('hunter2'))).toBe(false);
 });
 
+test('a tree that several threads stage arrives whole', async () => {
+  const many = Array.from({ length: 400 }, (_, n) => [`d${n % 7}/${n}`, noise(n % 100 ? n * 1000 : 9e6, n)]);
+  const site = new Site(undefined, Object.fromEntries(many));
+  await site.sync();
+  site.expectEqual();
+});
+
 test('a damaged staged copy never ships, and a truncated one is staged again', async () => {
   const site = new Site(undefined, files);
   await sleep(2200);

@@ -5,6 +5,8 @@ set -e
 exec 3<&0 </dev/null
 login_umask=$(umask)
 umask 077
+newline='
+'
 work='' stage='' watchdog='' missing_parents=''
 
 fail() {
@@ -37,11 +39,15 @@ payload() {
   fi
 }
 
-# Runs a script that follows as a payload. It comes in braces, so that half of one is a syntax error.
 run() {
-  script=$(payload "$1" "$2")
   report_activity working
-  eval "$script"
+  eval "$1"
+}
+
+# A long script comes in braces, so that half of one is a syntax error.
+run_payload() {
+  script=$(payload "$1" "$2")
+  run "$script"
 }
 
 report_activity() {

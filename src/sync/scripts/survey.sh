@@ -22,13 +22,12 @@ signatures_of_list() {
 survey() {
   : >"$work/now"
   [ "$missing" -eq 0 ] && [ -s "$claim/seen" ] && [ -s "$claim/paths" ] || return 0
-  signatures_of_list <"$claim/paths" >"$work/now"
-  plain awk '
+  signatures_of_list <"$claim/paths" | tee "$work/now" | plain awk '
     NR == 1 { print }
     NR == FNR { seen[$0]; next }
     /^\/\// { count++; shown = /^\/\/4/ || !($0 in seen) }
     shown
-    END { print count + 0 }' "$claim/seen" "$work/now"
+    END { print count + 0 }' "$claim/seen" -
 }
 
 # Prints the destination's signature, then the system's mounts.

@@ -61,7 +61,7 @@ function storeChanges(root: string, { paths, stats }: Scan, folder: string, last
   earlierEntries.forEach(({ path }, index) => earlierIndexes.set(path, index));
 
   const prefix = toBytes(`${root}/`);
-  const toRead: Array<FileToStore & { index: number }> = [];
+  const [toRead, readIndexes]: [FileToStore[], number[]] = [[], []];
   const stored = paths.map((path, index): Stored => {
     const kind = kindOf(statOf(stats, index, Stat.mode));
     if (kind === 'folder') return NOT_STORED;
@@ -70,10 +70,11 @@ function storeChanges(root: string, { paths, stats }: Scan, folder: string, last
     if (earlier && sameStat(stats, index, earlierStats, earlierIndex)) return earlier;
     if (kind === 'link') return { ...NOT_STORED, content: linkTarget(prefix + path) };
     const size = statOf(stats, index, Stat.size);
-    toRead.push({ index, path, size, earlier: earlier?.kind === 'file' ? earlier : undefined });
+    readIndexes.push(index);
+    toRead.push({ path, size, earlier: earlier?.kind === 'file' ? earlier : undefined });
     return NOT_STORED;
   });
-  storeFiles(prefix, toRead, folder).forEach((result, at) => (stored[toRead[at]!.index] = result));
+  storeFiles(prefix, toRead, folder).forEach((result, at) => (stored[readIndexes[at]!] = result));
   if (last) repack(folder, stored, stats, last.sizes);
   return stored;
 }

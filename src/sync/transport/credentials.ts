@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import * as os from 'node:os';
 import * as path from 'node:path';
 import { cacheDirectory } from '../../common/cache-directory';
 import { UserError } from '../../common/errors';
+import { expandHome } from '../../common/expand-home';
 import { writeFileAtomically } from '../../common/write-file';
 import { Login } from '../job';
 import { Scratch } from './scratch';
@@ -21,7 +21,7 @@ export function passwordOf(login: Login): string | undefined {
 /** The options that offer the login's key. Key text goes to an agent of our own, and never to disk. */
 export async function offerKey(login: Login, scratch: Scratch, name: string): Promise<string[]> {
   if (login.privateKeyPath !== undefined) {
-    const file = login.privateKeyPath.replace(/^~(?=\/)/, () => os.homedir());
+    const file = expandHome(login.privateKeyPath);
     // Beside a key in an agent or on a hardware token, the public half is enough.
     if (!fs.existsSync(file) && !fs.existsSync(`${file}.pub`)) {
       throw new UserError(`privateKeyPath names ${path.resolve(file)}, which does not exist.`);

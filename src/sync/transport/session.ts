@@ -4,6 +4,7 @@ import { Socket } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { UserError } from '../../common/errors';
 import { Bytes } from '../entry';
+import { quote } from '../shell';
 
 const LIBRARY = [
   require('../scripts/session.sh'),
@@ -14,6 +15,9 @@ const LIBRARY = [
 ]
   .join('\n')
   .replace(/^\s*#.*\n/gm, '');
+
+/** The shell reads a line byte by byte. Up to here, that is faster than starting `dd` for a payload. */
+const LONGEST_LINE = 4000;
 
 /** What the host starts. Plain enough for any login shell to pass on, csh and fish included. */
 export const BOOTSTRAP = 'read -r line; eval "$line"';
@@ -62,7 +66,9 @@ export class Session {
   }
 
   run(script: Bytes): void {
-    if (script) this.sendPacked('run', Buffer.from(`{\n${script}\n}`, 'latin1'));
+    if (!fitsLine(script)) this.sendPacked('run_payload', Buffer.from(`{\n${script}\n}`, 'latin1'));
+    else if (script)
+      this.child.stdin.write(`run ${quote(script).replaceAll('\n', `'"$newline"'`)}\n`, 'latin1');
   }
 
   /** Runs a script, and resolves to all that the host has printed since its last answer. */
@@ -77,7 +83,10 @@ export class Session {
 
   /** Writes a file in the session's work folder. Only a later command may rely on its being whole. */
   put(name: string, data: Buffer): void {
-    this.sendPacked(`>"$work/${name}" payload`, data);
+    const file = `>"$work/${name}"`;
+    if (data.length > LONGEST_LINE || !fitsLine(data.toString('latin1')))
+      this.sendPacked(`${file} payload`, data);
+    else this.run(`printf %s ${quote(data.toString('latin1'))} ${file}`);
   }
 
   /** Sends a command with its payload, and resolves when the connection has taken it. */
@@ -137,4 +146,9 @@ export class Session {
     this.failure ??= error;
     for (const { reject } of this.waiting.splice(0)) reject(this.failure);
   }
+}
+
+/** Some shells' `read` mangles control characters and broken UTF-8. */
+function fitsLine(text: Bytes): boolean {
+  return text.length <= LONGEST_LINE && /^[ -~\n]*$/.test(text);
 }
