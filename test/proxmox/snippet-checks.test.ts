@@ -9,6 +9,7 @@ import { readYaml } from './support/pyyaml';
 import { snippet } from './support/snippet-scenarios';
 
 const { HOOK_SCRIPT, NETWORK_DATA, META_DATA, VENDOR_DATA } = SnippetRole;
+const JINJA = '## template: jinja\n#cloud-config\n';
 const MIB = 1024 * 1024;
 
 function check(content: string | Buffer, role?: SnippetRole) {
@@ -26,6 +27,7 @@ describe('content', () => {
     ['an include', '#include\nhttps://example.com/a\n'],
     ['an archive', '#cloud-config-archive\n- type: text/cloud-config\n'],
     ['jinja', '## template: jinja\n#cloud-config\n{% if v1.distro %}\na: {{ b }}: c\n{% endif %}\n'],
+    ['jinja that picks its header', '## template: jinja\n{% if a %}\n#!/bin/sh\n{% endif %}\n'],
     ['Ignition', '{\n\t"ignition": {"version": "3.4.0"}}'],
     ['Talos', '# generated\nversion: v1alpha1\nmachine: {}\n---\napiVersion: v1alpha1\nkind: X\n'],
     ['cloudbase-init', '#ps1_sysnative\r\nGet-Date'],
@@ -43,6 +45,10 @@ describe('content', () => {
     ['snippet-header', '# cloud-config\n', 'misspelt', 1],
     ['snippet-header', '#cloud_config\r\n', 'misspelt', 1, VENDOR_DATA],
     ['snippet-header', '---\n#cloud-config\n', 'not the first line', 1],
+    ['snippet-header', '## template: jinja\npackages: [git]\n', 'No header follows', 1],
+    ['snippet-header', '## template:jinja\n#cloud-config\n', 'misspelt', 1],
+    ['snippet-header', '#cloud-config\n## template: jinja\na: "{{ b }}"\n', 'nothing would render', 1],
+    ['snippet-header', '#!/bin/sh\n## template: jinja\necho {{ b }}\n', 'nothing would render', 1],
     ['snippet-header', '\n#!/bin/sh\n', '"#!"', 1],
     ['snippet-header', 'echo\n', '"#!"', 1, HOOK_SCRIPT],
     ['snippet-encoding', '\ufeff#cloud-config\n', 'BOM', 1],
@@ -97,6 +103,9 @@ describe('content', () => {
         'a: !!str 1',
         'a: "b" c',
       ],
+      ...['a: {{ b }}', 'a: =', 'a: <<', '=: a', 'a: "="', 'a: [b?c]', 'a: ["b?c"]', 'a: b?c', 'a: {b: c?}'],
+      ...['a:\tb', 'a: b\t', 'a: b\tc', 'a: [b,\tc]', 'a: b\t# c', 'a: b#\tc', 'a: 1\n\t\nb: 2'],
+      ...['a: "b\tc"', 'a: |\n  b\n  \tc', 'a: b #\tc', '#\ta\nb: 1', 'a: &b 1\nc: &b 2'],
     ].map((body) => `#cloud-config\n${body}\n`);
     const read = await readYaml(...documents);
     const verdicts = (isRefused) => documents.map((text, index) => [text, isRefused(text, index)]);
@@ -124,7 +133,16 @@ describe('content', () => {
     [(value) => `#cloud-config\na: ${Fn.jsonencode(value)}\n`, ['snippet-encoded-token']],
     [(value) => `#cloud-config\na: |\n  ${Fn.indent(2, value)}\n`, ['snippet-encoded-token']],
     [(value) => `#cloud-config\na: 1\n${value}\nb: 2\n`, ['snippet-yaml-syntax']],
-    [(value) => `## template: jinja\n#cloud-config\na: ${value}\n`, ['snippet-yaml-syntax?']],
+    [(value) => `#cloud-config\na:${value}\n`, ['snippet-yaml-syntax']],
+    [(value) => Fn.base64encode(value), ['snippet-base64']],
+    [(value) => `version: v1alpha1\n---\n${Fn.yamlencode(value)}\n`, []],
+    [(value) => `version: v1alpha1\n${value}\nb: 2\n`, ['snippet-unquoted-token']],
+    [(value) => `{\n\t"ignition": {"a": ${Fn.jsonencode(value)}}}`, ['snippet-encoded-token']],
+    [(value) => `## template: jinja\n#!/bin/sh\necho {{ a }}: ${value}\n`, []],
+    [(value) => `${JINJA}a: ${value}\nb: {{ c }}\n`, []],
+    [(value) => `${JINJA}a: {{ b }}-${value}\n`, ['snippet-unquoted-token']],
+    [(value) => `${JINJA}{% set a = "${value}" %}\n`, ['snippet-unquoted-token']],
+    [(value) => `${JINJA}a: |\n  ${value}\n{% if b %}\n  c\n{% endif %}\n`, ['snippet-unquoted-token']],
   ])('text with a token, case %#', (text, expected) => {
     const findings = findingsOf((stack) =>
       snippet(stack, SnippetContent.fromText(text(new TerraformVariable(stack, 'value', {}).stringValue))),
@@ -149,6 +167,8 @@ test.each([
     'https://me:x@example.com',
     'Authorization: Bearer x',
   ],
+  ...['DB_PASS=x', 'MYSQL_PWD=x', 'activation-key: x', 'machine a login b password x', 'requirepass x'],
+  ...['sshpass -p x', 'curl -u me:x', 'mysql -u root -px', "CREATE USER a IDENTIFIED BY 'x'", 'glpat-x'],
 ])('%s appears secret', (text) => expect(appearsSecret(text)).toBe(true));
 
 test.each([
@@ -156,6 +176,9 @@ test.each([
   'ssh_pwauth: false',
   'sudo: ALL=(ALL) NOPASSWD:ALL',
   'ssh_authorized_keys: [a]',
+  'PasswordAuthentication no',
+  'bypass: true',
+  'journalctl -u nginx',
 ])('%s does not appear secret', (text) => expect(appearsSecret(text)).toBe(false));
 
 describe('the construct', () => {

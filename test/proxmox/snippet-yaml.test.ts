@@ -190,6 +190,35 @@ describe.each([{ engine: 'terraform' }, { engine: 'tofu', hcl: true }] as const)
       expect([part, whole]).toEqual([fromText, variables.labels]);
       expect(parts[2][1].toString()).toBe(`#!/bin/sh\necho \${A} ${all}`);
     });
+
+    test('no value breaks a jinja template, a Talos config or Ignition', async () => {
+      const site = await withTestProvider(options);
+      const value = 'a: "b"\n{{ c }} {{{% d %} {#{{{{ e';
+      site.project.env.TF_VAR_text = value;
+      site.synth((stack) => {
+        const { stringValue: token } = new TerraformVariable(stack, 'text', {});
+        const texts = {
+          jinja:
+            `## template: jinja\n#cloud-config\nown: {{ v1["a"] }}\n{% if v1 %}\nplain: ${token}\n` +
+            `block: |\n  ${token}\n{% endif %}\nlast: 1\n`,
+          talos: `version: v1alpha1\nplain: ${token}\n---\n${Fn.yamlencode({ whole: token })}`,
+          ignition: `{\n\t"ignition": {"version": "3.4.0"},\n\t"text": "${token}"\n}`,
+        };
+        for (const [id, text] of Object.entries(texts))
+          snippet(stack, SnippetContent.fromText(text), { id, fileName: id });
+      });
+      await site.project.apply();
+
+      const read = (name: string) => site.cluster.read(`local:snippets/${name}`).toString();
+      const markup = /\{[{%#].*/g;
+      expect(read('jinja').match(markup)).toEqual(['{{ v1["a"] }}', '{% if v1 %}', '{% endif %}']);
+      expect(await readYaml(read('jinja').replace(markup, ''), ...read('talos').split('---\n'))).toEqual([
+        { own: null, plain: value, block: `${value}\n`, last: 1 },
+        { version: 'v1alpha1', plain: value },
+        { whole: value },
+      ]);
+      expect(JSON.parse(read('ignition')).text).toBe(value);
+    });
   },
 );
 

@@ -44,6 +44,7 @@ export const RULE_SEVERITIES: Readonly<Record<string, Level>> = {
   'snippet-header': 'error',
   'snippet-hook-crlf': 'error',
   'snippet-too-large': 'error',
+  'snippet-unquoted-token': 'error',
   'snippet-yaml-syntax': 'error',
   'tfvars-declaration': 'error',
   'tfvars-dropped-attribute': 'warning',

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
-import { isGzip, isReadAsYaml, mimeTypeOf } from '../../proxmox/snippets/formats';
+import { isGzip, isJinja, isReadAsYaml, mimeTypeOf } from '../../proxmox/snippets/formats';
 import { MimePart, survivesUnencoded, writeMultipart } from '../../proxmox/snippets/multipart';
 import { splitAtPlaceholders } from '../../proxmox/snippets/placeholders';
 import { needsHeader, Role, Source } from '../../proxmox/snippets/source';
@@ -92,24 +92,34 @@ function templateOf(
     splitAtPlaceholders(text)
       .map((piece) => (typeof piece === 'string' ? escaped(piece) : values[piece]))
       .join('');
-  const quoted = ({ text, keepsType }: YamlValue) =>
-    asYaml(
-      keepsType
-        ? hoist(values[splitAtPlaceholders(text)[0] as number])
-        : `tostring(${hoist(unmasked(text))})`,
-    );
-
   const text = bytes.toString();
-  const pieces = origin === 'object' || isReadAsYaml(text, role) ? splitAtValues(text) : undefined;
-  return (
-    pieces?.map((piece) => (typeof piece === 'string' ? escaped(piece) : quoted(piece))).join('') ??
-    unmasked(text)
-  );
+  if (origin !== 'object' && !isReadAsYaml(text, role)) return unmasked(text);
+
+  const guard = isJinja(text) ? hiddenFromJinja : String;
+  const quoted = ({ text: scalar, form }: YamlValue) => {
+    if (form === 'document') return unmasked(scalar);
+    const value =
+      form === 'any'
+        ? hoist(values[splitAtPlaceholders(scalar)[0] as number])
+        : `tostring(${hoist(unmasked(scalar))})`;
+    return `\${${guard(asYaml(value))}}`;
+  };
+  return splitAtValues(text)
+    .map((piece) => (typeof piece === 'string' ? unmasked(piece) : quoted(piece)))
+    .join('');
 }
 
 /** JSON fits on one line at any indentation, and is YAML once a few control characters are escaped. */
 function asYaml(expression: string): string {
   const runs = `regexall("[^${UNPRINTABLE}]+|.", jsonencode(${expression}))`;
   const printable = `can(regex("[${UNPRINTABLE}]", run)) ? trim(yamlencode(run), "\\"\\n") : run`;
-  return `\${join("", [for run in ${runs} : ${printable}])}`;
+  return `join("", [for run in ${runs} : ${printable}])`;
+}
+
+/** In JSON, `{{`, `{%` and `{#` occur only within strings, where an escape can stand for the second sign. */
+function hiddenFromJinja(json: string): string {
+  return ['007b', '0025', '0023'].reduce(
+    (text, code) => `replace(${text}, "\\u007b\\u${code}", "\\u007b\\\\u${code}")`,
+    json,
+  );
 }

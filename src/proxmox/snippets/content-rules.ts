@@ -1,13 +1,14 @@
 import { Document, isMap, isScalar, visit } from 'yaml';
 import { cannotKnow, defineRule, finding, RuleFinding } from '../../common/finding';
 import { lineAt } from '../line-at';
-import { isCloudInitYaml, isGzip, mimeTypeOf } from './formats';
+import { isCloudInitYaml, isGzip, isReadAsYaml, mimeTypeOf } from './formats';
 import { checkHeader } from './header-rules';
 import { MAX_SNIPPET_BYTES } from './limits';
 import { parseYaml } from './parse-yaml';
-import { hasPlaceholder, splitAtPlaceholders } from './placeholders';
+import { isOnlyPlaceholders } from './placeholders';
 import { needsHeader, Role, Source } from './source';
-import { splitAtValues } from './yaml-values';
+import { checkTokens } from './token-rules';
+import { findUnreadable } from './unreadable-yaml';
 
 const MAX_REPEATED_KEYS = 20;
 
@@ -26,12 +27,6 @@ const DUPLICATE_KEY = defineRule({
   severity: 'warning',
   summary: 'A YAML mapping has a key twice. cloud-init silently keeps the last.',
 });
-const ENCODED_TOKEN = defineRule({
-  id: 'snippet-encoded-token',
-  severity: 'error',
-  summary:
-    'A token in YAML text is indented or encoded by hand. Tokens are quoted for you, so it would be garbled.',
-});
 
 export function checkSize(bytes: number, role: Role): RuleFinding[] {
   if (role === 'hook-script' || bytes <= MAX_SNIPPET_BYTES) return [];
@@ -49,31 +44,23 @@ export function checkContent(
   role: Role,
   expressionOf: (value: unknown) => unknown,
 ): RuleFinding[] {
-  const unrecognised = checkHeader(source, role);
+  const functionOf = (index: number) =>
+    /^\$\{(\w+)\(/.exec(String(expressionOf(source.values[index])))?.[1] ?? '';
+  const unrecognised = checkHeader(source, role, functionOf);
   if (unrecognised) return [unrecognised];
-  if (source.origin === 'object' || role === 'hook-script' || isGzip(source.bytes)) return [];
-  const text = source.bytes.toString();
+  const { bytes, origin, values } = source;
+  if (origin === 'object' || isGzip(bytes) || bytes.length > MAX_SNIPPET_BYTES) return [];
+  const text = bytes.toString();
+  if (!isReadAsYaml(text, role)) return [];
   const type = needsHeader(role) ? mimeTypeOf(text) : 'text/cloud-config';
-  if (type === 'text/jinja2' && source.values.length > 0 && /^#cloud-config/m.test(text)) {
-    return [
-      cannotKnow(YAML_SYNTAX, {
-        message:
-          'A jinja template is YAML only once the guest has rendered it, so its tokens go in unquoted.',
-        remedy:
-          'Wrap each in Fn.jsonencode, or move them to a part of their own with SnippetContent.multipart.',
-      }),
-    ];
-  }
-  if (!isCloudInitYaml(type)) return [];
-  if (source.bytes.length > MAX_SNIPPET_BYTES) return [];
-  return [
-    ...checkYaml(text, source, type === 'text/cloud-config'),
-    ...checkTokens(text, source, expressionOf),
-  ];
+  const faults = isCloudInitYaml(type) ? checkYaml(text, source, type === 'text/cloud-config') : [];
+  const isBroken = faults.some(({ ruleId }) => ruleId === YAML_SYNTAX.id);
+  return isBroken || values.length === 0 ? faults : [...faults, ...checkTokens(text, functionOf)];
 }
 
 function checkYaml(yaml: string, { file, values }: Source, mustBeMapping: boolean): RuleFinding[] {
-  const { text, documents, error } = parseYaml(yaml);
+  const parsed = parseYaml(yaml);
+  const { text, documents, error = findUnreadable(parsed) } = parsed;
   const at = (line: number, what: string) => ({
     message: `YAML line ${line}: ${what}.`,
     location: file ? { file, line } : undefined,
@@ -96,7 +83,7 @@ function checkYaml(yaml: string, { file, values }: Source, mustBeMapping: boolea
   if (another) return invalid(lineAt(text, another.range[0]), 'cloud-init reads only one document');
   const { contents } = document;
   const isEmptyOrUnknown =
-    !contents || (isScalar(contents) && (!contents.source || hasPlaceholder(contents.source)));
+    !contents || (isScalar(contents) && (!contents.source || isOnlyPlaceholders(contents.source)));
   if (mustBeMapping && !isMap(contents) && !isEmptyOrUnknown) {
     return invalid(lineAt(text, contents.range[0]), 'Expected a mapping of "key: value" lines');
   }
@@ -123,29 +110,4 @@ function repeatedKeys(document: Document): Array<{ key: string; offset: number }
     },
   });
   return repeated;
-}
-
-function checkTokens(
-  text: string,
-  { values }: Source,
-  expressionOf: (value: unknown) => unknown,
-): RuleFinding[] {
-  const scalars = (values.length > 0 && splitAtValues(text)) || [];
-  return scalars
-    .filter((piece) => typeof piece !== 'string')
-    .flatMap((scalar) =>
-      splitAtPlaceholders(scalar.text)
-        .filter((piece) => typeof piece === 'number')
-        .flatMap(
-          (index) =>
-            /^\$\{(indent|jsonencode|yamlencode)\(/.exec(String(expressionOf(values[index])))?.[1] ?? [],
-        )
-        .filter((name) => name === 'indent' || scalar.keepsType),
-    )
-    .map((name) =>
-      finding(ENCODED_TOKEN, {
-        message: `A token in the YAML is wrapped in Fn.${name}, and would be encoded a second time.`,
-        remedy: `Give the value itself.${name === 'indent' ? '' : ' If you want the encoded text as a string, put it in quotes.'}`,
-      }),
-    );
 }

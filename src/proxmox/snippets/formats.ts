@@ -25,6 +25,15 @@ export function isCloudInitYaml(type: MimeType | undefined): boolean {
   return type?.startsWith('text/cloud-config') ?? false;
 }
 
+export function isJinja(text: string): boolean {
+  return mimeTypeOf(text) === 'text/jinja2';
+}
+
+/** What a jinja template renders, which has a header of its own. */
+export function jinjaBody(text: string): string {
+  return text.replace(/^\s*.*\r?\n?/, '');
+}
+
 export function isMimeMessage(text: string): boolean {
   return /^(content-type|mime-version|from)\b/i.test(text) && /mime-version:/i.test(text.slice(0, 4096));
 }
@@ -47,10 +56,13 @@ export function isWindowsScript(text: string): boolean {
 }
 
 const SECRET_SETTING =
-  /(?<!lock_|no)(?:passw(?:or)?d|passphrase|secret|token|psk|(?:api|auth|access|private)[_-]?key)s?(?:[_-]\w{1,20})?\\?["']?[ \t]*[:=]/i;
+  /(?<!lock_|no)(?:passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd)|secret|token|psk|credential|(?:api|auth|access|private|activation|license)[_-]?key)s?(?:[_-]\w{1,20})?\\?["']?[ \t]*[:=]/i;
 const OTHER_SECRETS = [
-  /PRIVATE KEY|LS0tLS1CRUdJT|AGE-SECRET-KEY|\bchpasswd\b|passwordHash|\btskey-|PVEAPIToken/,
-  /--(?:password|token|auth-?key)\b|\bbearer \S/i,
+  /PRIVATE KEY|LS0tLS1CRUdJT|AGE-SECRET-KEY|\bchpasswd\b|passwordHash|PVEAPIToken/,
+  /\b(?:tskey-|gh[opsu]_\w{20}|github_pat_|gl(?:pat|rt)-|hvs\.\w{20}|xox[abp]-)/,
+  // On a command line, in SQL, and in files such as .netrc and redis.conf.
+  /--(?:pass|token|auth-?key)\b|\b(?:bearer|password|requirepass|sshpass|identified by)["',]*\s/i,
+  /\s(?:-u|--user)[ =]["']?[^\s:]{1,64}:\S|\bmysql\w*\b.{0,200} -p\S/,
   // A password hash, and a URL with a password.
   /\$(?:[156y]|2[aby])\$[\w./=]+\$|:\/\/[^\s/:@]+:[^\s/@]+@/,
 ];
@@ -62,6 +74,7 @@ export function appearsSecret(text: string): boolean {
 
 export function isReadAsYaml(text: string, role: Role): boolean {
   if (!needsHeader(role)) return role !== 'hook-script';
+  if (isJinja(text)) return /^#cloud-config/im.test(text) && !jinjaBody(text).startsWith('#!');
   const type = mimeTypeOf(text);
   return type ? isCloudInitYaml(type) : isOtherSystemsYaml(text);
 }

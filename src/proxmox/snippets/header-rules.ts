@@ -8,11 +8,13 @@ import {
   isOtherSystemsYaml,
   isReadAsYaml,
   isWindowsScript,
+  jinjaBody,
   mimeTypeOf,
 } from './formats';
 import { lineAt } from '../line-at';
 import { splitAtPlaceholders } from './placeholders';
 import { needsHeader, Role, Source } from './source';
+import type { FunctionOf } from './token-rules';
 
 const ENCODING = defineRule({
   id: 'snippet-encoding',
@@ -36,8 +38,14 @@ const HOOK_CRLF = defineRule({
   summary: 'A hook script has CRLF line endings. Proxmox runs it as it is, so it would fail.',
 });
 
+const BASE64_FUNCTIONS = ['base64encode', 'base64gzip', 'filebase64'];
+
 /** Finds what keeps the reader from recognising the snippet at all. */
-export function checkHeader({ bytes, file }: Source, role: Role): RuleFinding | undefined {
+export function checkHeader(
+  { bytes, file }: Source,
+  role: Role,
+  functionOf: FunctionOf,
+): RuleFinding | undefined {
   if (isGzip(bytes)) return undefined;
   const text = bytes.toString();
   const at = (offset: number) => (file ? { file, line: lineAt(text, offset) } : undefined);
@@ -59,9 +67,18 @@ export function checkHeader({ bytes, file }: Source, role: Role): RuleFinding | 
     const remedy = 'Save it with LF line endings. The line "*.sh eol=lf" in .gitattributes keeps them so.';
     return problem(HOOK_CRLF, 'The hook script has CRLF line endings.', remedy, text.indexOf('\r\n'));
   }
-  if (!readsFirstLine || text.startsWith('#!') || startsUnknown(text)) return undefined;
+  if (!readsFirstLine) return undefined;
+  const inBase64 = () =>
+    problem(BASE64, 'The snippet is base64, which cloud-init would ignore.', 'Give the content unencoded.');
+  const [start] = splitAtPlaceholders(text.trimStart());
+  if (typeof start === 'number') return BASE64_FUNCTIONS.includes(functionOf(start)) ? inBase64() : undefined;
 
   const type = mimeTypeOf(text);
+  if (type !== 'text/jinja2' && needsHeader(role) && /^.*\r?\n## template: jinja\s/.test(text)) {
+    const message = '"## template: jinja" is not the first line, so nothing would render the template.';
+    return problem(HEADER, message, 'Move it to the top.');
+  }
+  if (text.startsWith('#!')) return undefined;
   if (role === 'hook-script' || type === 'text/x-shellscript') {
     return problem(
       HEADER,
@@ -69,20 +86,19 @@ export function checkHeader({ bytes, file }: Source, role: Role): RuleFinding | 
       'Start it with "#!/bin/sh".',
     );
   }
-  if (type || isMimeMessage(text) || isOtherSystemsYaml(text) || isWindowsScript(text)) return undefined;
-  if (isBase64(text)) {
+  // Markup or a token may yet make the header.
+  if (type === 'text/jinja2' && !mimeTypeOf(jinjaBody(text)) && !/^\s*(\{[{%#]|__)/.test(jinjaBody(text))) {
+    const message = 'No header follows "## template: jinja", so cloud-init would ignore the snippet.';
     return problem(
-      BASE64,
-      'The snippet is base64, which cloud-init would ignore.',
-      'Give the content unencoded.',
+      HEADER,
+      message,
+      'Make the second line "#cloud-config", or "#!/bin/sh" if it is a script.',
     );
   }
+  if (type || isMimeMessage(text) || isOtherSystemsYaml(text) || isWindowsScript(text)) return undefined;
+  if (isBase64(text)) return inBase64();
   const [message, remedy] = explainMissingHeader(text);
   return problem(HEADER, `${message}, so cloud-init would ignore the snippet.`, remedy);
-}
-
-function startsUnknown(text: string): boolean {
-  return typeof splitAtPlaceholders(text.trimStart())[0] === 'number';
 }
 
 function isBase64(text: string): boolean {
@@ -95,10 +111,10 @@ function explainMissingHeader(text: string): [message: string, remedy: string] {
   const lines = text.trimStart().split(/\r\n?|\n/, 50);
   const firstLine = lines[0]!.trim();
   const headers = HEADERS.map(([header]) => header);
-  const late = headers.find((header) => lines.some((line) => line.trimEnd() === header));
-  if (late) return [`"${late}" is not the first line`, 'Move it to the top, above any comment or "---".'];
   const meant = firstLine.length < 40 && closestMatch(firstLine, headers);
   if (meant) return [`The header "${firstLine}" is misspelt`, `Make the first line "${meant}".`];
+  const late = headers.find((header) => lines.some((line) => line.trimEnd() === header));
+  if (late) return [`"${late}" is not the first line`, 'Move it to the top, above any comment or "---".'];
   return [
     'The first line is no header',
     'Start it with "#cloud-config", or with "#!/bin/sh" if it is a script.',

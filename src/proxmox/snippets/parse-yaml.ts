@@ -28,7 +28,7 @@ export function parseYaml(input: string): ParsedYaml {
     const options = { version: '1.1', schema: 'failsafe', uniqueKeys: false, prettyErrors: false } as const;
     const documents = parseAllDocuments(text, options);
     const error = documents.flatMap(({ errors }) => errors).find(({ message }) => !HARMLESS.test(message));
-    if (!error) return { text, documents, error: findUnreadable(text, documents) };
+    if (!error) return { text, documents };
 
     // The parser quotes the text after a colon, and that may be secret.
     const message = error.message.replace(/(: |\n).*/s, '');
@@ -61,27 +61,4 @@ function startOf({ code, pos: [offset] }: YAMLError, documents: Document.Parsed[
 function underIndentedLine(text: string, { message, pos: [offset] }: YAMLError): number | undefined {
   const distance = UNDER_INDENTED.test(message) ? text.slice(offset).search(/\S/) : -1;
   return distance < 0 ? undefined : offset + distance;
-}
-
-/** What is well-formed here and still refused there. */
-function findUnreadable(text: string, documents: Document.Parsed[]): ParsedYaml['error'] {
-  let error: ParsedYaml['error'];
-  const refuse = (offset: number, message: string) =>
-    (error ??= { line: lineAt(text, offset), message, isCertain: true });
-  const control = text.search(/[^\P{Cc}\t\n\r\x85]/u);
-  if (control >= 0) refuse(control, 'YAML allows no control characters');
-  for (const document of documents) {
-    const anchors = new Set<string | undefined>();
-    visit(document, {
-      Alias(_, { source, range }) {
-        if (!anchors.has(source))
-          refuse(range![0], 'Text that starts with "*" needs quotes, unless it names an anchor');
-      },
-      Value(_, { anchor, tag, range }) {
-        anchors.add(anchor);
-        if (/^!./.test(tag ?? '')) refuse(range![0], 'Text that starts with "!" needs quotes');
-      },
-    });
-  }
-  return error;
 }

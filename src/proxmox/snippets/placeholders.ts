@@ -14,6 +14,10 @@ export function isPlaceholder(text: string): boolean {
   return pieces.length === 1 && typeof pieces[0] === 'number';
 }
 
+export function isOnlyPlaceholders(text: string): boolean {
+  return hasPlaceholder(text) && !text.replace(PLACEHOLDER, '').trim();
+}
+
 /** The text's pieces, with each placeholder as its index. */
 export function splitAtPlaceholders(text: string): Array<string | number> {
   return text
