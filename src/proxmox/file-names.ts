@@ -28,8 +28,8 @@ export function fileNameProblem(fileName: string): string | undefined {
  * A readable name that differs for each `owner`, and for each `version` if there is one. The owner's
  * digits are too few for `hasHash`.
  */
-export function generatedFileName(stem: string, owner: string, ending: string, version?: string): string {
-  const readable = stem.replace(/[^\w.]+/g, '-').replace(/^\W+|-$/g, '');
+export function generatedFileName(owner: string, ending: string, version?: string): string {
+  const readable = owner.replace(/[^\w.]+/g, '-').replace(/^\W+|-$/g, '');
   const parts = [readable.slice(0, 120), sha256(owner).slice(0, 6), version];
   return `${parts.filter(Boolean).join('-')}${ending}`;
 }

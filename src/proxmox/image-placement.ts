@@ -6,7 +6,6 @@ type Attribute = 'import_from' | 'file_id' | 'cdrom.file_id' | 'template_file_id
 /** How a published image has to be stored for Proxmox to accept it. */
 export interface Placement {
   readonly content: 'iso' | 'import' | 'vztmpl';
-  readonly stem: string;
   readonly ending: string;
   readonly decompression?: 'gz' | 'zst' | 'bz2' | 'lzo';
   readonly attribute: Attribute;
@@ -17,11 +16,10 @@ const QCOW2_NAMED_IMG = /cloudimg|^flatcar_production_(qemu|openstack|proxmoxve)
 
 /** `useImport` is off for datastores that lack that content type, as all do before Proxmox VE 8.4. */
 export function placeImage(publishedName: string, useImport: boolean): Placement {
-  const [, archive, archiveEnding] =
-    /^(.*)(\.tar(?:\.(?:gz|xz|zst|bz2))?|\.t[gx]z)$/i.exec(publishedName) ?? [];
+  const [archiveEnding] = /\.(?:tar(?:\.(?:gz|xz|zst|bz2))?|t[gx]z)$/i.exec(publishedName) ?? [];
   if (archiveEnding) {
     const ending = archiveEnding.toLowerCase().replace(/^\.t([gx]z)$/, '.tar.$1');
-    return { content: 'vztmpl', stem: archive ?? '', ending, attribute: 'template_file_id' };
+    return { content: 'vztmpl', ending, attribute: 'template_file_id' };
   }
 
   const compression = /\.lzo$/i.test(publishedName) ? 'lzo' : compressionOf(publishedName);
@@ -37,11 +35,10 @@ export function placeImage(publishedName: string, useImport: boolean): Placement
   // Proxmox has no option for xz, but the zstd program that it runs unpacks that too.
   const decompression = compression === 'xz' ? 'zst' : compression;
   const format = /^img$/i.test(ending) && QCOW2_NAMED_IMG.test(stem) ? 'qcow2' : ending.toLowerCase();
-  if (format === 'iso')
-    return { content: 'iso', stem, ending: '.iso', decompression, attribute: 'cdrom.file_id' };
+  if (format === 'iso') return { content: 'iso', ending: '.iso', decompression, attribute: 'cdrom.file_id' };
   // Only iso content is decompressed, and only there is the format read from the file and not its name.
   if (decompression || format === 'img' || !useImport) {
-    return { content: 'iso', stem, ending: '.img', decompression, attribute: 'file_id' };
+    return { content: 'iso', ending: '.img', decompression, attribute: 'file_id' };
   }
-  return { content: 'import', stem, ending: `.${format}`, attribute: 'import_from' };
+  return { content: 'import', ending: `.${format}`, attribute: 'import_from' };
 }

@@ -40,7 +40,7 @@ test('the format can come from remoteFileName or from the known end of a URL', (
   const { stringValue: version } = new TerraformVariable(stack, 'release', {});
   expect(image(stack, { id: 'a', url: at('get?id=7'), remoteFileName: 'a.iso' }).contentType).toBe('iso');
   expect(image(stack, { id: 'b', url: at(`${version}/debian-${version}.qcow2`) }).fileName).toMatch(
-    /^debian-\w+\.qcow2$/,
+    /^main-b-\w+\.qcow2$/,
   );
   expect(image(stack, { id: 'c', url: at('debian.qcow2'), useImport: false }).attribute).toBe('file_id');
   expect(() => image(stack, { id: 'd', url: version })).toThrow('Set remoteFileName');
@@ -50,11 +50,25 @@ test('names are frozen, and follow the checksum only with hashInName', () => {
   const name = (props) => image(newStack(), { url: at('debian.qcow2'), ...props }).fileName;
   const [one, two] = ['1', '2'].map((digit) => Checksum.sha256(digit.repeat(64)));
   expect([name({ checksum: one }), name({ checksum: two })]).toEqual([
-    'debian-34fa7b.qcow2',
-    'debian-34fa7b.qcow2',
+    'main-image-34fa7b.qcow2',
+    'main-image-34fa7b.qcow2',
   ]);
   expect(name({ checksum: one, hashInName: true })).not.toBe(name({ checksum: two, hashInName: true }));
   expect(name({ id: 'other' })).not.toBe(name({}));
+});
+
+test('the addresses and the trigger are frozen', () => {
+  const stack = newStack();
+  image(stack, { url: at('debian.qcow2') });
+  const { resource } = JSON.parse(Testing.synth(stack));
+  expect([Object.keys(resource.proxmox_download_file), resource.terraform_data]).toEqual([
+    ['image_file_0067336A'],
+    {
+      image_trigger_7F1877EE: {
+        triggers_replace: { has_credentials: false, url: '${local.image_identity_6FEAECDE}' },
+      },
+    },
+  ]);
 });
 
 test.each([
@@ -78,16 +92,31 @@ test('an upload that is still packed is refused', () => {
 
 imageScenarios(withTestProvider, {});
 
-test('a VM takes the image from HCL, outlives a new checksum, and the plan hides a signed URL', async () => {
+test('a VM outlives a new version of an uploaded image', async () => {
+  const site = await withTestProvider();
+  const { origin } = await serve({ '/one.img': 'one', '/two.img': 'two' });
+  for (const version of ['one', 'two']) {
+    const { fileName } = await site.deploy((stack) => {
+      const source = { url: `${origin}/${version}.img`, checksum: Checksum.sha256(sha256(version)) };
+      const placed = image(stack, { image: new DownloadedImage(stack, 'download', source) });
+      vm(stack, { disk: [{ interface: 'scsi0', file_id: placed.diskFileId }] });
+      return placed;
+    });
+    expect(site.cluster.read(`local:iso/${fileName}`).toString()).toBe(version);
+  }
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
+test('a VM takes the image from HCL, outlives a new version, and the plan hides a signed URL', async () => {
   const site = await withTestProvider({ engine: 'tofu', hcl: true });
   const { origin, routes } = await serve({});
   for (const content of ['one', 'two']) {
-    routes['/a.qcow2'] = routes['/a.img'] = content;
+    routes[`/${content}.qcow2`] = routes[`/${content}.img`] = content;
     site.synth((stack) => {
       const disk = ['qcow2', 'img'].map((id, index) => {
         const placed = image(stack, {
           id,
-          url: `${origin}/a.${id}?token=private`,
+          url: `${origin}/${content}.${id}?token=private`,
           checksum: Checksum.sha256(sha256(content)),
         });
         return { interface: `scsi${index}`, import_from: placed.diskImportFrom, file_id: placed.diskFileId };
@@ -95,7 +124,7 @@ test('a VM takes the image from HCL, outlives a new checksum, and the plan hides
       vm(stack, { disk });
     });
     const { output } = await site.project.apply();
-    expect(output).toContain(content === 'one' ? '3 added' : '2 added, 0 changed, 2 destroyed');
+    expect(output).toContain(content === 'one' ? '5 added' : '4 added, 0 changed, 4 destroyed');
     expect(output).not.toContain('private');
   }
   expect(site.cluster.vmEvents).toEqual(['create vm 100']);

@@ -7,11 +7,13 @@ import { fileNameOfUrl } from '../../download/file-name';
 import { parseHttpUrl } from '../../download/url';
 import { sha256 } from '../../proxmox/file-names';
 import { placeImage, Placement } from '../../proxmox/image-placement';
-import { PlainBlock, PlainLocal } from '../../wiring/blocks';
+import { UNAVAILABLE_HEX } from '../../proxmox/unavailable-checksum';
+import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
 import { literalAroundTokens } from '../../wiring/escape';
 import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
 import { Checksum } from '../download/checksum';
 import { DownloadedImage } from '../download/downloaded-image';
+import { identityLocal } from '../download/image-names';
 import { asText, requestOf } from '../download/image-request';
 import { runnerCall } from '../download/stack-images';
 import { chooseFileName, misuse, placeOnNodes } from './place-on-nodes';
@@ -19,6 +21,8 @@ import type { ProxmoxImageProps } from './proxmox-image';
 import { TOKEN } from './snippet-sources';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
+/** Short, because every plan waits for a publisher who does not answer. */
+const SUMS_TIMEOUT_SECONDS = 15;
 
 /** Builds what is inside a `ProxmoxImage`. */
 export function transferImage(scope: Construct, props: ProxmoxImageProps) {
@@ -50,7 +54,8 @@ function download(scope: Construct, props: ProxmoxImageProps, url: string, check
   const guardedUrl = hasCredentials
     ? `\${sensitive(${new PlainLocal(scope, 'url', () => urlText).address})}`
     : urlText;
-  const verification = verify(scope, checksum, remoteName);
+  const { lifecycle, ...verification } = verify(scope, checksum, remoteName);
+  const trigger = urlTrigger(scope, url, hasCredentials);
   const placed = placeOnNodes(scope, props, {
     resourceType: 'proxmox_download_file',
     content: placement.content,
@@ -63,9 +68,23 @@ function download(scope: Construct, props: ProxmoxImageProps, url: string, check
       overwrite_unmanaged: props.overwrite ?? false,
       upload_timeout: props.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
       ...verification,
+      lifecycle: {
+        ...lifecycle,
+        ignore_changes: ['url', ...(lifecycle?.ignore_changes ?? [])],
+        replace_triggered_by: [`${trigger.address}.id`],
+      },
     }),
   });
   return { ...placed, fileName, placement };
+}
+
+/** Stands in for the provider's own comparison of URLs, by which every new signature would be a new image. */
+function urlTrigger(scope: Construct, url: string, hasCredentials: boolean): PlainResource {
+  const identity = identityLocal(scope, requestOf(scope, { url, checksum: Checksum.none() }));
+  return new PlainResource(scope, 'trigger', 'terraform_data', () => ({
+    // Without the second, a URL that loses its credentials would leave them in the state, and no longer hidden.
+    triggers_replace: { url: identity.fqn, has_credentials: hasCredentials },
+  }));
 }
 
 function verify(scope: Construct, source: ChecksumSource, remoteName: string) {
@@ -78,18 +97,29 @@ function verify(scope: Construct, source: ChecksumSource, remoteName: string) {
     url: source.url,
     checksum: Checksum.none(),
     remoteFileName,
-    retries: 2,
+    retries: 1,
+    stallTimeoutSeconds: SUMS_TIMEOUT_SECONDS,
   });
   const { address } = new PlainLocal(scope, 'sums-request', () => asText(request));
   const sums = new PlainBlock(scope, 'sums', 'data', 'local_command', () => ({
     ...runnerCall(scope, 'proxmox-checksum'),
     stdin: `\${sensitive(jsonencode(${address}))}`,
   }));
+  const found = `jsondecode(${sums.address}.stdout)`;
   return {
-    checksum: `\${jsondecode(${sums.address}.stdout).hex}`,
-    checksum_algorithm: `\${jsondecode(${sums.address}.stdout).algorithm}`,
-    // The sums verify a download. A publisher's new release under the same URL does not start one.
-    lifecycle: { ignore_changes: ['checksum', 'checksum_algorithm'] },
+    checksum: `\${${found}.hex}`,
+    checksum_algorithm: `\${${found}.algorithm}`,
+    lifecycle: {
+      // The sums verify a download. A publisher's new release under the same URL does not start one.
+      ignore_changes: ['checksum', 'checksum_algorithm'],
+      // An image that stays keeps its old checksum, so this stops only a plan that would download.
+      postcondition: [
+        {
+          condition: `\${self.checksum != "${UNAVAILABLE_HEX}"}`,
+          error_message: `The image must be downloaded, and its checksum cannot be looked up.\n\${${found}.problem}`,
+        },
+      ],
+    },
   };
 }
 

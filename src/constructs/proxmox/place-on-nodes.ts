@@ -24,7 +24,6 @@ export interface FileResource {
 
 export interface Naming {
   readonly content: string;
-  readonly stem: string;
   readonly ending: string;
   /** May be a token. */
   readonly contentHash?: string;
@@ -35,16 +34,16 @@ export function chooseFileName(
   { fileName, hashInName }: DatastoreFileProps,
   naming: Naming,
 ): string {
-  const { content, stem, ending, contentHash } = naming;
+  const { content, ending, contentHash } = naming;
   if (hashInName && fileName !== undefined)
     throw misuse(scope, 'hashInName cannot be combined with fileName.');
   if (fileName === undefined) {
-    if (!hashInName) return generatedFileName(stem, scope.node.path, ending);
+    if (!hashInName) return generatedFileName(scope.node.path, ending);
     if (!contentHash) throw misuse(scope, 'hashInName needs a url and a checksum that are known at synth.');
     const shortHash = Token.isUnresolved(contentHash)
       ? Fn.substr(contentHash, 0, NAME_HASH_LENGTH)
       : contentHash.slice(0, NAME_HASH_LENGTH);
-    return generatedFileName(stem, scope.node.path, ending, shortHash);
+    return generatedFileName(scope.node.path, ending, shortHash);
   }
   if (Token.isUnresolved(fileName)) return fileName;
   // Outside iso content, the ending also declares the format.

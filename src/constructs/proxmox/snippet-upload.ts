@@ -40,9 +40,8 @@ export function uploadSnippet(scope: Construct, props: SnippetFileProps) {
   // The hash of a known template around a weak password would give the password away.
   const guardedHash = guarded(bytes ? `"${contentHash}"` : `sha256(${local})`);
 
-  const stem = scope.node.path;
   const ending = role === 'hook-script' ? '.sh' : '.yaml';
-  const fileName = chooseFileName(scope, props, { content: 'snippets', stem, ending, contentHash });
+  const fileName = chooseFileName(scope, props, { content: 'snippets', ending, contentHash });
   const sourceBlock = local ? 'source_raw' : 'source_file';
   const source = local ? { data: guarded(local) } : { path: stage(scope, bytes!), checksum: guardedHash };
 

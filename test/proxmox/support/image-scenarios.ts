@@ -52,7 +52,7 @@ export function imageScenarios(open: OpenSite, options: ProjectOptions) {
     expect(await site.failure('plan')).toContain('pvesm set local --content backup,iso,vztmpl,import');
   });
 
-  test("a publisher's sums verify each download, and a new release starts none", async () => {
+  test("a publisher's sums verify each download, and neither a new release nor their removal starts one", async () => {
     const site = await open(options);
     const { origin, routes } = await serve({
       '/debian.qcow2': 'tampered',
@@ -73,7 +73,24 @@ export function imageScenarios(open: OpenSite, options: ProjectOptions) {
     expect(site.cluster.read('local:import/debian.qcow2').toString()).toBe('two');
 
     delete routes['/SUMS'];
-    expect(await site.failure('plan')).toContain('pin the checksum');
+    expect((await site.project.plan()).hasChanges).toBe(false);
+    expect(await site.failure('apply', `-replace=${address}`)).toMatch(/cannot be looked up.*SUMS.*404/);
+    expect(site.cluster.read('local:import/debian.qcow2').toString()).toBe('two');
+    await site.project.destroy();
+    expect(await site.failure('plan')).toContain('cannot be looked up');
+  });
+
+  test('a new signature starts no download, and a new URL does', async () => {
+    const site = await open(options);
+    const { origin } = await serve({ '/one.raw': 'one', '/two.raw': 'two' });
+    const synth = (name: string) => site.synth((stack) => image(stack, { url: `${origin}/${name}` }));
+    const { fileName } = synth('one.raw?X-Amz-Signature=private1');
+    await site.project.apply();
+    synth('one.raw?X-Amz-Signature=private2');
+    expect((await site.project.plan()).hasChanges).toBe(false);
+    synth('two.raw');
+    expect((await site.project.apply()).output).not.toContain('private');
+    expect(site.cluster.read(`local:import/${fileName}`).toString()).toBe('two');
   });
 
   test('a DownloadedImage is unpacked and uploaded, and again only when it changes', async () => {

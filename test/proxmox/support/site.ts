@@ -27,8 +27,8 @@ export class Site {
   }
 
   /** The output of a command that must fail, on one line. */
-  async failure(command: string): Promise<string> {
-    const { status, output } = await this.project.attempt(command);
+  async failure(command: string, ...args: string[]): Promise<string> {
+    const { status, output } = await this.project.attempt(command, ...args);
     expect(status).toBe(1);
     return output.replace(/\s+/g, ' ');
   }
