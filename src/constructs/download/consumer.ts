@@ -3,7 +3,8 @@ import { Construct } from 'constructs';
 import { PlainResource } from '../../wiring/blocks';
 import { resolveTokens } from '../../wiring/hcl-output';
 import { IDENTITY_LENGTH } from './image-names';
-import { IMAGES_FOLDER, imagesReaching, isObject, narrowest, WiredImage, withIdentities } from './image-uses';
+import { IMAGES_FOLDER, imagesReaching, isObject, narrowest, WiredImage } from './image-uses';
+import { computesWithContent, pinnedValue } from './pinned-value';
 
 type Body = Record<string, unknown>;
 
@@ -12,7 +13,6 @@ const SERVER_ASSIGNED_IDS = ['stackit_image'];
 /** Not stored, so there is no change to ignore. */
 const RUN_ON_CREATE = ['provisioner', 'connection'];
 const META_ARGUMENTS = ['count', 'for_each', 'depends_on', 'provider', 'lifecycle', '//'];
-const READS_A_FILE = /\b(?:template)?file\w*\(/;
 
 /** One argument or block that holds the paths of images. */
 interface Argument {
@@ -53,26 +53,26 @@ export class Consumer {
     const body = this.resolvedBody();
     const shapes = this.bodyIn(this.plainHcl()) ?? {};
     const reaching = (value: unknown) => imagesReaching(value, body.for_each, images);
+    const holdsPath = (part: unknown) => reaching(part).length > 0;
     const unwired: Array<[string, unknown]> = [];
     this.arguments = [];
 
     for (const [key, value] of Object.entries(body)) {
       const used = reaching(value);
-      if (used.length === 0 || (key === 'for_each' && isObject(value))) continue;
-      if (META_ARGUMENTS.includes(key) || hasDynamicBlock({ [key]: value })) {
+      if (used.length === 0) continue;
+      const isStored = !RUN_ON_CREATE.includes(key);
+      const needsContent = isStored && computesWithContent(value, holdsPath);
+      if (key === 'for_each' && isObject(value) && !needsContent) continue;
+      if (needsContent || META_ARGUMENTS.includes(key) || hasDynamicBlock({ [key]: value })) {
         unwired.push([key, used.map(({ path }) => path.address)]);
         continue;
       }
-      const holdsPath = (part: unknown) => reaching(part).length > 0;
-      const uses = RUN_ON_CREATE.includes(key)
-        ? []
-        : narrowest({ address: key, value }, shapes[key], holdsPath);
-      const values = uses.map((use) => withIdentities(use.value, images));
-      const identitiesSuffice = uses.length === 0 || READS_A_FILE.test(JSON.stringify(values));
+      const uses = isStored ? narrowest({ address: key, value }, shapes[key], holdsPath) : [];
+      const values = uses.map((use) => pinnedValue(use.value, images, holdsPath));
       const pin = this.pin(key, {
         count: body.count,
-        for_each: withIdentities(body.for_each, images),
-        triggers_replace: identitiesSuffice ? used.map(({ identity }) => identity.fqn) : values,
+        for_each: pinnedValue(body.for_each, images, holdsPath),
+        triggers_replace: isStored ? values : used.map(({ identity }) => identity.fqn),
         // A failed download must leave the old value here, so that the next plan still replaces.
         depends_on: used.map(({ fetch }) => fetch.address),
       });

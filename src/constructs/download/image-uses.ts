@@ -25,7 +25,7 @@ interface Described {
   readonly value?: unknown;
 }
 
-const LOCAL = /\blocal\.[\w-]+/g;
+export const LOCAL = /\blocal\.[\w-]+/g;
 const EACH_VALUE = /\beach\.value\b(?:\.([\w-]+)|\[\\"([\w-]+)\\"\])?/g;
 
 /** The images whose paths occur in a resolved value. */
@@ -42,14 +42,6 @@ export function imagesReaching(value: unknown, forEach: unknown, images: WiredIm
     return items.map((item) => (field && isObject(item) ? item[field] : item));
   });
   return imagesIn([value, taken], images);
-}
-
-/** `value` with each image's identity, which a plan knows, in place of its path. */
-export function withIdentities(value: unknown, images: WiredImage[]): unknown {
-  const identityFor = (local: string) => images.find(({ path }) => path.address === local)?.identity.address;
-  return value === undefined
-    ? undefined
-    : JSON.parse(JSON.stringify(value).replace(LOCAL, (local) => identityFor(local) ?? local));
 }
 
 /**
