@@ -20,6 +20,8 @@ export interface ImageRecord {
   /** Fit for a log. */
   readonly url: string;
   readonly remote: Remote;
+  /** A hash of the URLs, credentials included, for which the server last vouched for this image. */
+  readonly askedAs: string;
   /** Of the file as published. */
   readonly published: Digest;
   /** Of the file in the cache, which may have been unpacked. */
@@ -38,11 +40,14 @@ export function defaultCache(): string {
   return cacheDirectory('images');
 }
 
+export function keyOf(inputs: unknown): string {
+  return createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
+}
+
 /** One image in the cache. Whoever reads or changes its files holds its lock. */
 export class CacheEntry {
   static for(cache: string, inputs: unknown): CacheEntry {
-    const key = createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
-    return new CacheEntry(path.join(cache, `image-${key}`));
+    return new CacheEntry(path.join(cache, `image-${keyOf(inputs)}`));
   }
 
   /** Other files in the folder are not ours. */
@@ -104,6 +109,10 @@ export class CacheEntry {
     fs.rmSync(this.file, { force: true });
     fs.renameSync(file, this.file);
     fs.chmodSync(this.file, 0o444);
+    this.keep(record);
+  }
+
+  keep(record: ImageRecord): void {
     writeFileAtomically(this.recordFile, JSON.stringify({ version: VERSION, ...record }));
   }
 

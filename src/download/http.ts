@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { finished } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import { setFlagsFromString } from 'node:v8';
-import { Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { errorCode, errorMessage } from '../common/errors';
 import { DownloadRequest } from './request';
 import { TransferError, TransientError } from './retry';
@@ -46,6 +46,9 @@ export class HttpClient {
       timeout,
       ca: request.caCertificate ? [...usualAuthorities(), request.caCertificate] : undefined,
     };
+    // The agent passes no time-outs of its own to the connections that it opens to a proxy.
+    const pool = (origin: string | URL, options: object) =>
+      new Pool(origin, { ...options, headersTimeout: timeout, bodyTimeout: timeout });
     this.agent = new EnvHttpProxyAgent({
       httpProxy: proxyFrom('HTTP_PROXY'),
       httpsProxy: proxyFrom('HTTPS_PROXY'),
@@ -54,8 +57,8 @@ export class HttpClient {
       connect: tls,
       requestTls: tls,
       proxyTls: tls,
-      headersTimeout: timeout,
-      bodyTimeout: timeout,
+      factory: pool,
+      clientFactory: pool,
     });
   }
 
@@ -142,7 +145,11 @@ function usualAuthorities(): string[] {
 
 function proxyFrom(variable: string): string {
   const value = process.env[variable.toLowerCase()] || process.env[variable];
-  return value ? parseHttpUrl(value.includes('://') ? value : `http://${value}`, variable).href : '';
+  if (!value) return '';
+  const url = parseHttpUrl(value.includes('://') ? value : `http://${value}`, variable);
+  // undici throws on a password with a bare percent sign.
+  url.password = encodeURIComponent(unescape(url.password));
+  return url.href;
 }
 
 function statusError(response: Response, requested: URL): TransferError {

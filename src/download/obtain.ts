@@ -1,26 +1,22 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { CacheEntry, defaultCache, ImageRecord } from './cache';
+import { CacheEntry, defaultCache, ImageRecord, keyOf } from './cache';
 import { withoutCredentials } from './credentials';
 import { decompress, requireDecompressor } from './decompress';
 import { Digest, parseDigest } from './digest';
 import { formatSize, writingTo } from './disk';
 import { Compression, compressionOf, fileNameOfUrl } from './file-name';
 import { handOver } from './hand-over';
-import { HttpClient } from './http';
+import type { HttpClient } from './http';
 import { PartialFile } from './partial-file';
-import {
-  checkCertificate,
-  checkHeader,
-  checkNumber,
-  checkVersion,
-  DownloadRequest,
-  REQUEST_VERSION,
-} from './request';
-import { firstThatWorks, TransferError } from './retry';
+import { checkRequest, checkVersion, DownloadRequest, REQUEST_VERSION } from './request';
+import { firstThatWorks, RetryOptions, TransferError } from './retry';
 import { downloadDigest } from './sums-download';
 import { isUnchanged, sourceOf, Transfer } from './transfer';
-import { displayUrl, parseHttpUrl } from './url';
+import { displayUrl } from './url';
+
+/** Enough to get past a hiccup, and few enough not to hold up a machine that is offline. */
+const RETRIES_WITH_A_CACHED_IMAGE = 2;
 
 export interface ObtainOptions {
   /** What the request's relative paths start from. */
@@ -39,13 +35,8 @@ export interface Obtained {
 
 /** Makes sure that the cache holds the verified and unpacked image, and hands it over if asked to. */
 export async function obtainImage(request: DownloadRequest, options: ObtainOptions): Promise<Obtained> {
-  // Synth could not check the values that were tokens.
   checkVersion(request, REQUEST_VERSION, 'This download', 'Run synth again.');
-  for (const option of ['maxConnections', 'retries', 'stallTimeoutSeconds'] as const) {
-    checkNumber(option, request[option]);
-  }
-  for (const [name, value] of Object.entries(request.headers)) checkHeader(name, value);
-  if (request.caCertificate) checkCertificate(request.caCertificate);
+  checkRequest(request);
   return new Download(request, options).obtain();
 }
 
@@ -54,26 +45,30 @@ class Download {
   private readonly fileName: string;
   private readonly compression?: Compression;
   private readonly pinned?: Digest;
-  private readonly client: HttpClient;
+  private readonly askedAs: string;
+  private openClient?: HttpClient;
 
   constructor(
     private readonly request: DownloadRequest,
     private readonly options: ObtainOptions,
   ) {
     const { url, fallbackUrls, checksum } = request;
-    this.urls = [
-      parseHttpUrl(url, 'url'),
-      ...fallbackUrls.map((text) => parseHttpUrl(text, 'A fallback URL')),
-    ];
+    this.urls = [new URL(url), ...fallbackUrls.map((text) => new URL(text))];
     this.fileName = request.remoteFileName ?? fileNameOfUrl(this.urls[0]);
     this.compression = request.keepCompressed ? undefined : compressionOf(this.fileName);
     this.pinned = checksum.kind === 'pinned' ? parseDigest(checksum.algorithm, checksum.hex) : undefined;
-    this.client = new HttpClient(request);
+    this.askedAs = keyOf([url, fallbackUrls, checksum]);
+  }
+
+  /** A pinned image in the cache needs none, whatever the proxy settings. */
+  private get client(): HttpClient {
+    const http = require('./http') as typeof import('./http');
+    return (this.openClient ??= new http.HttpClient(this.request));
   }
 
   async obtain(): Promise<Obtained> {
     const { stackFolder, target, onNote } = this.options;
-    const cache = path.resolve(stackFolder, this.request.cacheDirectory ?? path.resolve(defaultCache()));
+    const cache = path.resolve(stackFolder, this.request.cacheDirectory || path.resolve(defaultCache()));
     const entry = CacheEntry.for(cache, this.cacheInputs());
     const work = async () => {
       const downloaded = await this.bringUpToDate(entry);
@@ -81,7 +76,7 @@ class Download {
       return { file: entry.file, downloaded };
     };
     const onWait = () => onNote?.('Waiting for another process that has the same image in hand.');
-    return writingTo(cache, () => entry.whileLocked(work, onWait)).finally(() => this.client.close());
+    return writingTo(cache, () => entry.whileLocked(work, onWait)).finally(() => this.openClient?.close());
   }
 
   /** All that can change the bytes. A pinned checksum leaves only the unpacking. */
@@ -98,12 +93,18 @@ class Download {
   private async bringUpToDate(entry: CacheEntry): Promise<boolean> {
     const cached = await entry.intactRecord();
     if (cached && this.pinned) return false;
+    const retries = Math.min(this.request.retries, cached ? RETRIES_WITH_A_CACHED_IMAGE : Infinity);
+    const retrying = { retries, onNote: this.options.onNote };
     let expected: Digest | undefined;
     try {
-      expected = this.pinned ?? (await this.publishedDigest(cached ? 0 : this.request.retries));
-      if (cached && (await this.isCurrent(cached, expected))) return false;
+      expected = this.pinned ?? (await this.publishedDigest(retrying));
+      if (cached && (await this.isCurrent(cached, expected, retrying))) {
+        entry.keep({ ...cached, askedAs: this.askedAs });
+        return false;
+      }
     } catch (error) {
-      if (!cached || !(error instanceof TransferError)) throw error;
+      // What looks like a credential may select the file, as the token of a share link does.
+      if (cached?.askedAs !== this.askedAs || !(error instanceof TransferError)) throw error;
       this.options.onNote?.('The server cannot say whether the image has changed. Using the cached one.');
       return false;
     }
@@ -111,17 +112,20 @@ class Download {
     return true;
   }
 
-  private async isCurrent({ published, remote }: ImageRecord, expected?: Digest): Promise<boolean> {
+  private async isCurrent(
+    { published, remote }: ImageRecord,
+    expected: Digest | undefined,
+    retrying: RetryOptions,
+  ): Promise<boolean> {
     if (expected) return expected.hex === published?.hex;
     const url = this.urls.find((candidate) => sourceOf(candidate) === remote?.source);
-    return url !== undefined && isUnchanged(this.client, url, remote);
+    return url !== undefined && firstThatWorks([url], retrying, () => isUnchanged(this.client, url, remote));
   }
 
-  private async publishedDigest(retries: number): Promise<Digest | undefined> {
+  private async publishedDigest(retrying: RetryOptions): Promise<Digest | undefined> {
     const { checksum } = this.request;
     if (checksum.kind !== 'sums') return undefined;
-    const options = { retries, onNote: this.options.onNote };
-    return downloadDigest(this.client, checksum.url, checksum.fileName ?? this.fileName, options);
+    return downloadDigest(this.client, checksum.url, checksum.fileName ?? this.fileName, retrying);
   }
 
   private async download(entry: CacheEntry, expected?: Digest): Promise<void> {
@@ -156,7 +160,8 @@ class Download {
       const resumed = file.remote?.source === sourceOf(url) && file.received > 0;
       const remote = await transfer.from(url);
       const published: Digest = { algorithm: expected?.algorithm ?? 'sha256', hex: await file.digest() };
-      if (!expected || expected.hex === published.hex) return { url: displayUrl(url), remote, published };
+      if (!expected || expected.hex === published.hex)
+        return { url: displayUrl(url), remote, published, askedAs: this.askedAs };
       const size = formatSize(file.received);
       file.clear();
       // The earlier part may be what is wrong.

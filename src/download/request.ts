@@ -1,5 +1,6 @@
 import { UserError } from '../common/errors';
 import { ChecksumSource } from './digest';
+import { parseHttpUrl } from './url';
 
 export const REQUEST_VERSION = 1;
 
@@ -46,14 +47,37 @@ export function checkVersion(
 const RANGES = { maxConnections: [1, 64], retries: [0, 100], stallTimeoutSeconds: [1, 86_400] } as const;
 const OWN_HEADERS = /^(?:range|if-range|accept-encoding|content-length|transfer-encoding|connection)$/i;
 
-export function checkNumber(option: keyof typeof RANGES, value: number): void {
+/** Synth checks the values that are known then, and the runner all of them. */
+export function checkRequest(
+  request: DownloadRequest,
+  isKnown: (value: unknown) => boolean = () => true,
+): void {
+  const { url, fallbackUrls, headers, caCertificate, remoteFileName } = request;
+  if (isKnown(url)) parseHttpUrl(String(url), 'url');
+  if (isKnown(fallbackUrls)) {
+    if (!Array.isArray(fallbackUrls)) throw new UserError('fallbackUrls must be a list.');
+    for (const text of fallbackUrls.filter(isKnown)) parseHttpUrl(String(text), 'A fallback URL');
+  }
+  if (isKnown(headers)) {
+    if (typeof headers !== 'object' || !headers) throw new UserError('headers must be a map.');
+    for (const header of Object.entries(headers)) if (header.every(isKnown)) checkHeader(...header);
+  }
+  for (const option of Object.keys(RANGES) as Array<keyof typeof RANGES>) {
+    if (isKnown(request[option])) checkNumber(option, request[option]);
+  }
+  if (caCertificate && isKnown(caCertificate)) checkCertificate(caCertificate);
+  if (remoteFileName === '') throw new UserError('remoteFileName is empty. Give a name, or leave it out.');
+}
+
+function checkNumber(option: keyof typeof RANGES, value: number): void {
   const [least, most] = RANGES[option];
   if (!Number.isInteger(value) || value < least || value > most) {
-    throw new UserError(`${option} must be a whole number from ${least} to ${most}, not ${value}.`);
+    const found = typeof value === 'string' ? `the text "${value}". Give its variable a type` : value;
+    throw new UserError(`${option} must be a whole number from ${least} to ${most}, not ${found}.`);
   }
 }
 
-export function checkHeader(name: string, value: string): void {
+function checkHeader(name: string, value: string): void {
   if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
     // A whole header line may have been given as the name.
     throw new UserError(`The header name that starts with "${/^[\w-]*/.exec(name)?.[0]}" is not valid.`);
@@ -64,7 +88,7 @@ export function checkHeader(name: string, value: string): void {
   }
 }
 
-export function checkCertificate(text: string): void {
+function checkCertificate(text: string): void {
   if (!text.includes('-----BEGIN CERTIFICATE-----')) {
     throw new UserError('caCertificate must be the text of a PEM certificate, not the path of its file.');
   }

@@ -10,6 +10,9 @@ import { TransferError, TransientError } from './retry';
 const SMALLEST_PIECE = 2 * MIB;
 /** The hash follows the first unfinished piece, so it must not be left far behind. */
 const LARGEST_PIECE = 32 * MIB;
+/** What login pages and the errors of APIs come as. */
+const DOCUMENT_TYPE = /^[^;]*[/+]x?(html|xml|json)\s*(?:;|$)/i;
+const DOCUMENT_NAME = /\.(?:x?html?|xml|ovf|json|ign)$/i;
 
 export interface TransferOptions {
   readonly fileName: string;
@@ -68,8 +71,12 @@ export class Transfer {
   private refuseDoubtful(response: Response, { size }: Remote): void {
     const { verified, fileName } = this.options;
     if (verified) return;
-    if (/html/i.test(response.header('content-type') ?? '') && !/\.x?html?$/i.test(fileName)) {
-      throw new TransferError('the server sent a web page, not the file. Does it want a login?');
+    const document = DOCUMENT_TYPE.exec(response.header('content-type') ?? '')?.[1]?.toLowerCase();
+    if (document && !DOCUMENT_NAME.test(fileName)) {
+      throw new TransferError(
+        `the server sent ${document === 'html' ? 'a web page' : `a message in ${document.toUpperCase()}`}, ` +
+          'not the file. Does it want a login? If that is the file, give a checksum.',
+      );
     }
     if (size === undefined && !response.header('transfer-encoding')) {
       throw new TransferError('the server does not say how long the file is. Give a checksum.');

@@ -1,11 +1,20 @@
 import { UserError } from '../common/errors';
 
 /** Parses an HTTP(S) URL. `what` names it in the error, which leaves out anything that may be secret. */
-export function parseHttpUrl(text: string, what: string, base?: URL): URL {
-  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+export function parseHttpUrl(text: string, what: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  const shown = text.replace(/^([a-z]+:\/\/)?.*@/is, '$1').replace(/[?#].*/s, '');
-  throw new UserError(`${what} is not a valid http:// or https:// URL: "${shown}".`);
+  // In text that is no URL, nothing tells where a password or a signature starts.
+  const scheme = /^\W{0,3}\w{0,8}:\/+/.exec(text)?.[0];
+  const cause =
+    scheme === undefined
+      ? 'It does not start with either.'
+      : /^https?:\/\/$/i.test(scheme)
+        ? 'Check its host and port, and percent-encode any / ? or # in its password.'
+        : `It starts with ${scheme}`;
+  throw new UserError(
+    `${what} is not a valid http:// or https:// URL. ${text.trim() ? cause : 'It is empty.'}`,
+  );
 }
 
 /** A URL as it may appear in a log. Some services put the secret in the path, so only its end is kept. */

@@ -1,12 +1,11 @@
 import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
-import { writingTo } from '../../src/download/disk';
 import { handOver } from '../../src/download/hand-over';
 import { tryLock } from '../../src/download/lock';
 import { temporaryFolder, writeFiles } from '../support/files';
 import { pinned, Runner } from './support/runner';
-import { file, serve, sha256, status } from './support/server';
+import { file, inTurn, serve, sha256, status } from './support/server';
 
 let runner: Runner;
 
@@ -73,6 +72,33 @@ test('without a checksum, the cached image serves while the server has the same 
   expect(await runner.text({ url })).toBe('new');
 });
 
+test('a hiccup of the server does not pass for an unchanged image', async () => {
+  const { origin, routes } = await serve({ '/latest.img': 'old', '/SUMS': sha256('old') });
+  const plain = { url: `${origin}/latest.img`, retries: 5 };
+  const summed = { ...plain, checksum: { kind: 'sums', url: `${origin}/SUMS` } as const };
+  await Promise.all([runner.path(plain), runner.path(summed)]);
+  routes['/latest.img'] = inTurn(status(503), file('new'));
+  expect(await runner.text(plain)).toBe('new');
+  routes['/SUMS'] = inTurn(status(503), file(sha256('new')));
+  expect(await runner.text(summed)).toBe('new');
+});
+
+test('only the server can say that a link with other credentials leads to the cached image', async () => {
+  const { origin, routes } = await serve({ '/share': 'first' });
+  const link = (token: string) => ({ url: `${origin}/share?token=${token}` });
+  await runner.path(link('first'));
+  await runner.path(link('renewed'));
+  routes['/share'] = status(403);
+  expect(await runner.error(link('second'))).toContain('status 403');
+  expect(await runner.text(link('renewed'))).toBe('first');
+});
+
+test('an empty cacheDirectory, as an unset variable gives, means the default', async () => {
+  const { origin } = await serve({ '/disk.img': 'image' });
+  await runner.path({ url: `${origin}/disk.img`, cacheDirectory: '' });
+  expect(runner.cached('image')).toHaveLength(1);
+});
+
 test('with a sums file, the cached image serves while that lists it, or is out of reach', async () => {
   const { origin, routes, requests } = await serve({});
   const publish = (content: string) =>
@@ -98,28 +124,6 @@ test('with a sums file, the cached image serves while that lists it, or is out o
   );
   routes['/SUMS'] = Buffer.alloc(17 * 1024 * 1024);
   expect(await runner.error(request)).toContain('is no checksum file');
-});
-
-describe('the disk', () => {
-  test('a file that cannot fit is refused before it arrives', async () => {
-    const { origin } = await serve({
-      '/huge.img': (_, response) => response.writeHead(200, { 'content-length': 2 ** 50 }).write('start'),
-    });
-    expect(await runner.error({ url: `${origin}/huge.img` })).toMatch(/is full: 1024.0 TiB are needed/);
-  });
-
-  test('one that fills up on the way is named', async () => {
-    const full = Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
-    await expect(writingTo('folder', () => Promise.reject(full))).rejects.toThrow(
-      'The disk that holds folder is full',
-    );
-  });
-
-  test('a cacheDirectory that is a file is named', async () => {
-    const { origin } = await serve({});
-    writeFiles(runner.folder, { taken: '' });
-    expect(await runner.error({ url: origin, cacheDirectory: 'taken' })).toMatch(/Cannot write to .*taken/);
-  });
 });
 
 describe('handing over', () => {

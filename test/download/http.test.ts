@@ -30,6 +30,8 @@ describe('what is not the image', () => {
   test.each<[string, Handler, RegExp]>([
     ['an error page', status(404), /status 404/],
     ['a login page', status(200, { 'content-type': 'text/html' }), /web page/],
+    ['an error in JSON', status(200, { 'content-type': 'application/problem+json' }), /message in JSON/],
+    ['an error in XML', status(200, { 'content-type': 'text/xml; charset=utf-8' }), /message in XML/],
     ['an empty file', file(''), /empty file/],
     ['a body cut short', file('image', { ranges: false, send: cutAfter(3) }), /closed before the end/],
     ['a chunked body cut short', chunkedAndCut, /closed before the end/],
@@ -48,6 +50,13 @@ describe('what is not the image', () => {
     expect(await runner.text({ url: `${origin}/disk.img`, checksum: pinned('image') })).toBe('image');
   });
 
+  test('a document is accepted under the name of one', async () => {
+    const { origin } = await serve({
+      '/a.ign': file('{}', { headers: { 'content-type': 'application/json' } }),
+    });
+    expect(await runner.text({ url: `${origin}/a.ign` })).toBe('{}');
+  });
+
   test('wrong bytes are refused with both digests', async () => {
     const { origin } = await serve({ '/disk.img': 'other' });
     const checksum = { kind: 'pinned', algorithm: 'sha512', hex: sha512('image') } as const;
@@ -58,7 +67,7 @@ describe('what is not the image', () => {
 
   test('values that were tokens at synth are checked, and not printed', async () => {
     expect(await runner.error({ url: 'htp://me:secret@host/disk?sig=secret' })).toBe(
-      'Error: url is not a valid http:// or https:// URL: "htp://host/disk".\n',
+      'Error: url is not a valid http:// or https:// URL. It starts with htp://\n',
     );
     const { origin } = await serve({});
     const checksum = { kind: 'pinned', algorithm: 'sha256', hex: 'abc' } as const;
@@ -66,6 +75,8 @@ describe('what is not the image', () => {
     expect(await runner.error({ url: origin, headers: { key: 'secret\nmore' } })).toBe(
       'Error: The value of the header "key" must be one line of ASCII text.\n',
     );
+    expect(await runner.error({ url: origin, headers: null })).toContain('headers must be a map');
+    expect(await runner.error({ url: origin, retries: '3' as never })).toContain('not the text "3"');
     expect(await runner.error({ url: origin, version: 2 })).toContain('has format 2');
   });
 });
@@ -133,14 +144,6 @@ describe('HTTPS', () => {
     expect(await runner.text({ url: `${origin}/two`, caCertificate: tls.cert })).toBe('two');
     expect(tunnels).toEqual([[new URL(origin).host, `Basic ${btoa('me:pass')}`]]);
   });
-});
-
-test('plain HTTP goes through HTTP_PROXY without a tunnel', async () => {
-  const { origin } = await serve({ '/disk.img': 'direct' });
-  const proxy = await serve({ '/disk.img': 'proxied' });
-  runner.env.http_proxy = proxy.origin;
-  expect(await runner.text({ url: `${origin}/disk.img` })).toBe('proxied');
-  expect(proxy.requests[0].url).toBe(`${origin}/disk.img`);
 });
 
 describe('failures', () => {

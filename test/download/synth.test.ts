@@ -46,6 +46,8 @@ test.each<[string, (stack: TerraformStack, file: string) => unknown]>([
     (stack, file) =>
       new TerraformDataSource(stack, 'd', { terraformResourceType: 'x_y' }).addOverride('file', file),
   ],
+  ['"size" of main/vm', (stack, file) => resource(stack, { size: Fn.lengthOf(Fn.filebase64(file)) })],
+  ['"text" of main/vm', (stack, file) => resource(stack, { text: Fn.templatefile(file, { a: 1 }) })],
   ['an override of the stack', (stack, file) => stack.addOverride('locals.file', file)],
   [
     '"for_each" of main/vm',
@@ -95,9 +97,21 @@ test.each<[Partial<DownloadedImageProps>, string]>([
   [{ maxConnections: 0 }, 'maxConnections must be a whole number from 1 to 64, not 0'],
   [{ headers: { Range: 'bytes=0-1' } }, 'sets the header "Range" itself'],
   [{ headers: { 'Authorization: secret': '' } }, 'starts with "Authorization" is not valid'],
+  [{ remoteFileName: '' }, 'remoteFileName is empty'],
   [{ caCertificate: 'ca.pem' }, 'not the path of its file'],
 ])('%j is refused at once', (props, message) => {
   expect(() => synthesized((stack) => newImage(stack, props))).toThrow(message);
+});
+
+test.each([
+  ['"https://host/d.img?Credential=me@project&Signature=secret"', 'It starts with "https://'],
+  ['https://me:secret#1@host/d.img', 'percent-encode any / ? or # in its password.'],
+  ['host/secret/d.img', 'It does not start with either.'],
+  [' ', 'It is empty.'],
+])('the bad URL %j gets a cause, and is not repeated', (url, cause) => {
+  const define = () => synthesized((stack) => newImage(stack, { url }));
+  expect(define).toThrow(cause);
+  expect(define).not.toThrow('secret');
 });
 
 test('a malformed checksum is refused at once', () => {
@@ -130,6 +144,7 @@ describe.each(engines)('identities and names, as %s computes them', (engine) => 
     ['https://host/d.vhd?sv=2024&sp=r&se=1&sig=abc&snapshot=2', 'https://host/d.vhd&snapshot=2', 'd.vhd'],
     ['https://host/get?sv=2024&sp=2&to=me@host&token=1', 'https://host/get&sv=2024&sp=2&to=me@host', 'get'],
     [' https://host/${x} y.IMG.GZ\n', 'https://host/${x} y.IMG.GZ', '__x__y.IMG'],
+    ['https://me:secret@host?id=1', 'https://host&id=1', '_'],
     ['https://host/?id=1', 'https://host/&id=1', '_'],
   ];
 

@@ -1,4 +1,3 @@
-import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../../common/errors';
@@ -8,6 +7,7 @@ import { findJobs, StagedJob } from '../../download/jobs';
 import { ProgressBar } from '../../download/progress-bar';
 import { DownloadRequest } from '../../download/request';
 import { evaluateInStack } from '../../download/terraform-values';
+import { outputFolder } from '../output-folder';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -62,7 +62,7 @@ export const fetchCommand = new Command('fetch')
 
 async function fillCache(stacks: string[], options: Options): Promise<void> {
   const images: Outcome[] = [];
-  for (const job of findJobs(options.output ?? configuredOutput(), stacks)) {
+  for (const job of findJobs(outputFolder(options.output), stacks)) {
     const outcome = await fetchOne(job, options);
     images.push(outcome);
     if (!options.json) console.log(`${outcome.image}: ${outcome.status}. ${outcome.reason ?? outcome.file}`);
@@ -122,15 +122,6 @@ function manageCache({ cacheDirectory, unusedDays, prune, json }: Options): void
   const total = formatSize(entries.reduce((sum, { bytes }) => sum + bytes, 0));
   const count = `${entries.length} ${entries.length === 1 ? 'image' : 'images'}, ${total}`;
   console.log(prune ? `Removed ${count}, from ${cache}` : `${count}, in ${cache}`);
-}
-
-function configuredOutput(): string {
-  if (!fs.existsSync('cdktf.json')) return 'cdktf.out';
-  try {
-    return JSON.parse(new TextDecoder().decode(fs.readFileSync('cdktf.json'))).output ?? 'cdktf.out';
-  } catch {
-    throw new UserError('cdktf.json is not valid JSON. Mend it, or give the synthesized app with --output.');
-  }
 }
 
 function parseDays(text: string): number {

@@ -72,7 +72,8 @@ export interface DownloadedImageProps {
   readonly stallTimeoutSeconds?: number;
 
   /**
-   * The folder for cached images, absolute or relative to the working directory.
+   * The folder for cached images, absolute or relative to the working directory. A token is read later, and
+   * is then relative to the stack's folder.
    *
    * @default - one cache for each user, in the system's cache folder or under `GROUNDWORK_CACHE_DIR`
    */

@@ -10,6 +10,8 @@ export const IDENTITY_LENGTH = 32;
 
 /** What not every file system takes in a name, and the names that are none. */
 const UNSAFE_IN_NAME = '[^\\w.+@=,~-]|^\\.*$';
+/** All of a URL but the end of its path. A host is never taken for that, as it may follow a password. */
+const AROUND_LAST_SEGMENT = '[?#].*|^(?:\\w+://[^/?#]*)?(?:[^?#]*/)?';
 
 /**
  * A local with the hash that tells this image from others. Terraform computes it, so that a value gives
@@ -45,7 +47,7 @@ export function localFileName(
     );
   }
   const { address } = new PlainLocal(image, 'name-source', () => asText(source));
-  const published = `replace(trimspace(${address}), ${pattern('^[^?#]*/|[?#].*')}, "")`;
+  const published = `replace(trimspace(${address}), ${pattern(AROUND_LAST_SEGMENT)}, "")`;
   const unpacked = `replace(${published}, ${pattern(`\\.(?:${COMPRESSIONS.join('|')})$`)}, "")`;
   const safe = `replace(${keepCompressed ? published : unpacked}, ${pattern(UNSAFE_IN_NAME)}, "_")`;
   return new PlainLocal(image, 'name', () => revealed(safe)).fqn;

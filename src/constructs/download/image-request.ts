@@ -2,14 +2,7 @@ import * as path from 'node:path';
 import { App, TerraformStack, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { errorMessage } from '../../common/errors';
-import {
-  checkCertificate,
-  checkHeader,
-  checkNumber,
-  DownloadRequest,
-  REQUEST_VERSION,
-} from '../../download/request';
-import { parseHttpUrl } from '../../download/url';
+import { checkRequest, DownloadRequest, REQUEST_VERSION } from '../../download/request';
 import { literalAroundTokens } from '../../wiring/escape';
 import { DownloadedImageProps } from './downloaded-image-props';
 
@@ -33,7 +26,7 @@ export function requestOf(image: Construct, props: DownloadedImageProps): Downlo
     cacheDirectory: props.cacheDirectory && seenFromStackFolder(image, props.cacheDirectory),
   };
   try {
-    checkKnownValues(request);
+    checkRequest(request, (value) => !Token.isUnresolved(value));
   } catch (error) {
     throw new Error(`${image.node.path}: ${errorMessage(error)}`);
   }
@@ -46,21 +39,6 @@ export function asText(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Token.isUnresolved(value)) return value;
   if (Array.isArray(value)) return value.map(asText);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [asText(key), asText(item)]));
-}
-
-function checkKnownValues(request: DownloadRequest): void {
-  const isKnown = (value: unknown) => !Token.isUnresolved(value);
-  if (isKnown(request.url)) parseHttpUrl(String(request.url), 'url');
-  if (isKnown(request.fallbackUrls)) {
-    for (const url of request.fallbackUrls.filter(isKnown)) parseHttpUrl(url, 'A fallback URL');
-  }
-  if (isKnown(request.headers)) {
-    for (const header of Object.entries(request.headers)) if (header.every(isKnown)) checkHeader(...header);
-  }
-  for (const option of ['maxConnections', 'retries', 'stallTimeoutSeconds'] as const) {
-    if (isKnown(request[option])) checkNumber(option, request[option]);
-  }
-  if (request.caCertificate && isKnown(request.caCertificate)) checkCertificate(request.caCertificate);
 }
 
 function seenFromStackFolder(image: Construct, folder: string): string {
