@@ -21,9 +21,12 @@ const COMMANDS = {
   go: { file: 'main.go', app: 'go run .', cli: 'go tool groundwork' },
 };
 
+const goModule: string = require(path.join(root, 'package.json')).jsii.targets.go.moduleName;
+
 /** What a user changes to move an app. */
 const toCdktn = (source: string) =>
   source
+    .replace(goModule, `${path.posix.dirname(goModule)}/cdktn-groundwork-go`)
     .replace('hashicorp/terraform-cdk-go', 'open-constructs/cdk-terrain-go')
     .replace(/(?<!github\.com\/)cdktf/g, 'cdktn');
 
