@@ -18,7 +18,12 @@ export interface DatastoreAspectOptions extends CheckingAspectOptions {
   readonly inventoriesByAlias?: Record<string, Inventory>;
 }
 
-/** Checks at synth every datastore and volume that a bpg or Telmate Proxmox resource names. */
+/**
+ * Checks at synth every datastore and volume that a bpg or Telmate Proxmox resource names.
+ *
+ * @example
+ * new DatastoreAspect(app, { inventory: Inventory.fromFile('storage.cfg') });
+ */
 export class DatastoreAspect extends CheckingAspect {
   constructor(
     scope: IConstruct,

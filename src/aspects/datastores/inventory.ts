@@ -31,7 +31,12 @@ export interface DatastoreConfig {
   readonly disabled?: boolean;
 }
 
-/** The datastores of one Proxmox cluster. */
+/**
+ * The datastores of one Proxmox cluster.
+ *
+ * @example
+ * const inventory = Inventory.of([{ datastoreId: 'nas', storageType: 'nfs', content: ['iso', 'snippets'] }]);
+ */
 export class Inventory {
   /**
    * Reads a copy of `/etc/pve/storage.cfg`, the JSON of the API's or `pvesh`'s `/storage`, or the file that

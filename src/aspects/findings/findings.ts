@@ -3,7 +3,14 @@ import { defaultSeverity, policyOf } from './policy';
 import { findingsUnder } from './synth-checks';
 import { Finding, Severity } from './types';
 
-/** The findings of a construct, a stack or the App, and of everything below it. */
+/**
+ * The findings of a construct, a stack or the App, and of everything below it.
+ *
+ * @example
+ * Findings.of(app).overrideSeverity('tfvars-undeclared', Severity.ERROR);
+ * app.synth();
+ * const findings = Findings.of(stack).all;
+ */
 export class Findings {
   /** The findings at and below `construct`. */
   static of(construct: IConstruct): Findings {

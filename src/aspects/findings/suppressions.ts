@@ -2,7 +2,12 @@ import { IConstruct } from 'constructs';
 import { defaultSeverity, policyOf } from './policy';
 import { SuppressionOptions } from './types';
 
-/** Accepts findings that you have looked at, with the reason on record. */
+/**
+ * Accepts findings that you have looked at, with the reason on record.
+ *
+ * @example
+ * Suppressions.of(app).add('tfvars-undeclared', 'Another app reads it.', { subject: 'region' });
+ */
 export class Suppressions {
   /** The suppressions of a construct, a stack or the App. They hold for everything below it. */
   static of(construct: IConstruct): Suppressions {

@@ -9,6 +9,9 @@ import { PlatformCoverage, PlatformsAspectOptions } from './types';
  * Makes one committed `.terraform.lock.hcl` serve every stack, and checks it for every platform.
  *
  * Each stack's folder gets the entries that it needs. `groundwork lock` mends what the check finds.
+ *
+ * @example
+ * new PlatformsAspect(app, { platforms: ['linux_amd64', 'darwin_arm64'], mirrors: ['plugins'] });
  */
 export class PlatformsAspect extends CheckingAspect {
   private readonly options: PlatformsAspectOptions;

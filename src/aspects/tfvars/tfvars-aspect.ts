@@ -34,6 +34,11 @@ const apps = new WeakMap<App, AppVariables>();
  * hold wherever the stack runs.
  *
  * Its scope is the App or a stack. Where several cover a stack, the nearest one counts.
+ *
+ * @example
+ * const tfvars = new TfvarsAspect(app, { files: ['production.tfvars'] });
+ * const hosts = new TerraformVariable(stack, 'hosts', { type: 'list(string)' });
+ * const valueAtSynth = tfvars.read(hosts);
  */
 export class TfvarsAspect extends CheckingAspect {
   private readonly variables: AppVariables;

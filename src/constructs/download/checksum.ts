@@ -12,7 +12,12 @@ export interface ChecksumFileOptions {
   readonly fileName?: string;
 }
 
-/** How a download is verified. A checksum describes the file as published, before any decompression. */
+/**
+ * How a download is verified. A checksum describes the file as published, before any decompression.
+ *
+ * @example
+ * const checksum = Checksum.fromUrl('https://images.example.com/SHA256SUMS');
+ */
 export class Checksum {
   /** A SHA-256 digest, as 64 hexadecimal digits. */
   static sha256(hex: string): Checksum {

@@ -7,6 +7,13 @@ import { DownloadedImageProps } from './downloaded-image-props';
  *
  * Give `localPath` to any resource in the same stack. Plans need neither the file nor the network, and a
  * new image replaces the resource. Needs Terraform 1.10 or OpenTofu 1.11.
+ *
+ * @example
+ * const image = new DownloadedImage(stack, 'alpine', {
+ *   url: 'https://images.example.com/alpine.qcow2.xz',
+ *   checksum: Checksum.fromUrl('https://images.example.com/SHA256SUMS'),
+ * });
+ * const localFilePath = image.localPath;
  */
 export class DownloadedImage extends Construct {
   /** The path of the file, relative to the stack's folder. */

@@ -51,7 +51,18 @@ export interface ProxmoxImageProps extends DatastoreFileProps {
   readonly timeoutSeconds?: number;
 }
 
-/** A disk image, ISO or container template on a Proxmox datastore, stored in a form that Proxmox accepts. */
+/**
+ * A disk image, ISO or container template on a Proxmox datastore, stored in a form that Proxmox accepts.
+ *
+ * @example
+ * const debian = new ProxmoxImage(stack, 'debian', {
+ *   nodeName: 'pve',
+ *   datastoreId: 'local',
+ *   url: 'https://images.example.com/debian-13.qcow2',
+ *   checksum: Checksum.fromUrl('https://images.example.com/SHA512SUMS'),
+ * });
+ * const importFrom = debian.diskImportFrom;
+ */
 export class ProxmoxImage extends Construct implements ITerraformDependable {
   /** The volume id, such as `local:import/debian.qcow2`. It is known at plan time. */
   readonly fileId: string;

@@ -2,7 +2,15 @@ import type { Source } from '../../proxmox/snippets/source';
 
 const sources = () => require('./snippet-sources') as typeof import('./snippet-sources');
 
-/** What a `SnippetFile` holds. */
+/**
+ * What a `SnippetFile` holds.
+ *
+ * @example
+ * const content = SnippetContent.multipart([
+ *   SnippetContent.fromFile('base.yaml'),
+ *   SnippetContent.fromFile('install.sh'),
+ * ]);
+ */
 export class SnippetContent {
   /** A file, byte for byte. The path is relative to the working directory. */
   static fromFile(path: string): SnippetContent {

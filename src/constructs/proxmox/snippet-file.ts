@@ -53,7 +53,17 @@ export interface SnippetFileProps extends DatastoreFileProps {
   readonly uploadMode?: SnippetUploadMode;
 }
 
-/** Cloud-init data or a hook script on a Proxmox datastore. An edit uploads it again and keeps the VM. */
+/**
+ * Cloud-init data or a hook script on a Proxmox datastore. An edit uploads it again and keeps the VM.
+ *
+ * @example
+ * const userData = new SnippetFile(stack, 'user-data', {
+ *   nodeName: 'pve',
+ *   datastoreId: 'local',
+ *   content: SnippetContent.cloudConfig({ packages: ['nginx'] }),
+ * });
+ * const userDataFileId = userData.fileId;
+ */
 export class SnippetFile extends Construct implements ITerraformDependable {
   /** For a VM's `user_data_file_id` and the like. It is known at plan time, and an edit does not change it. */
   readonly fileId: string;

@@ -6,6 +6,16 @@ import { SyncedDirectoryProps } from './props';
 /**
  * Keeps a folder on a host equal to a local one. The plan names the files that changed, and the apply
  * sends only those.
+ *
+ * @example
+ * new SyncedDirectory(stack, 'site', {
+ *   source: 'site',
+ *   destination: '/srv/site',
+ *   target: Target.ssh({ host: 'web.example.com', user: 'deploy' }),
+ *   exclude: ['*.log'],
+ *   onChange: ['sudo systemctl reload nginx'],
+ *   healthCheck: ['curl -fsS localhost'],
+ * });
  */
 export class SyncedDirectory extends Construct implements ITerraformDependable {
   /**

@@ -101,7 +101,12 @@ export interface SshTargetOptions extends SshHostOptions, TargetOptions {
   readonly waitSeconds?: number;
 }
 
-/** The machine that a `SyncedDirectory` syncs to. */
+/**
+ * The machine that a `SyncedDirectory` syncs to.
+ *
+ * @example
+ * const target = Target.ssh({ host: 'web.example.com', user: 'deploy', privateKeyEnv: 'DEPLOY_KEY' });
+ */
 export class Target {
   /** A host that the system's OpenSSH client can reach. */
   static ssh(options: SshTargetOptions): Target {
