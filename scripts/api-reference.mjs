@@ -9,6 +9,7 @@ const REFERENCES = {
   'API.python.md': Language.PYTHON,
   'API.go.md': Language.GO,
 };
+const GO_EXAMPLE = /(?<=\*Example\*\s+```go\n)[^`]+/g;
 
 // A copy without the README, whose snippets are not the reference's.
 const folder = path.join(root, 'dist/.reference');
@@ -26,6 +27,17 @@ run('npx', ['jsii-rosetta', 'extract', '--strict', folder]);
 const documentation = await Documentation.forProject(folder);
 for (const [file, language] of Object.entries(REFERENCES)) {
   const markdown = await documentation.toMarkdown({ language, readme: false });
-  fs.writeFileSync(path.join(root, file), markdown.render());
+  fs.writeFileSync(path.join(root, file), markdown.render().replace(GO_EXAMPLE, mendGo));
 }
 fs.rmSync(folder, { recursive: true });
+
+/** jsii-rosetta's Go leaves out packages' names, the pointers to collections and the calls of getters. */
+function mendGo(example) {
+  const typeOf = (name) => assembly.types[`${assembly.name}.${name}`];
+  const qualified = (name) => `${typeOf(name) ? assembly.targets.go.packageName : 'cdktf'}.${name}`;
+  return example
+    .replace(/&(\w+)\{/g, (_, name) => `&${qualified(name)}{`)
+    .replace(/\[\](\w+)\{(?!\})/g, (_, name) => `&[]${typeOf(name)?.datatype ? '*' : ''}${qualified(name)}{`)
+    .replace(/\[\]\*string\{|(?<=\()map\[/g, '&$&')
+    .replace(/\.(\w)(\w*)$/gm, (_, first, rest) => `.${first.toUpperCase()}${rest}()`);
+}

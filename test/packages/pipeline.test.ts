@@ -8,9 +8,9 @@ import { engines } from '../support/tools';
 import { workload } from './support/workload';
 
 /** Moves a stack's folder as a pipeline moves an artifact: to a new place, with a home and a cache of its own. */
-function nextJob(project: Project, from: string) {
+function nextJob(project: Project, from: string, leftOut = '.terraform') {
   const [cwd, home] = [path.join(temporaryFolder(), 'a job', 'stack'), temporaryFolder()];
-  fs.cpSync(from, cwd, { recursive: true, filter: (file) => path.basename(file) !== '.terraform' });
+  fs.cpSync(from, cwd, { recursive: true, filter: (file) => !file.endsWith(leftOut) });
   fs.rmSync(from, { recursive: true });
   const env = { ...project.env, HOME: home, GROUNDWORK_CACHE_DIR: path.join(home, 'cache') };
   const engine = async (...args: string[]) => succeeded(await run(project.engine, args, { cwd, env }));
@@ -35,8 +35,8 @@ test.each(engines)('%s: synth, plan and apply run in three folders, without the 
     await planning.engine('plan', '-out=saved.tfplan');
     return planning.cwd;
   }
-  async function applySavedPlan(planned: string) {
-    const applying = nextJob(project, planned);
+  async function applySavedPlan(planned: string, leftOut?: string) {
+    const applying = nextJob(project, planned, leftOut);
     await applying.engine('init');
     await applying.engine('apply', 'saved.tfplan');
     return applying;
@@ -48,9 +48,12 @@ test.each(engines)('%s: synth, plan and apply run in three folders, without the 
   expect([hostFile('index.html'), hostFile('css/main.css'), hasImage()]).toEqual(['first', 'body {}', true]);
   expect(fs.readFileSync(state, 'utf8')).not.toContain(project.folder);
 
+  // With the plan's notes in .terraform/groundwork, an apply knows that nothing needs the image.
+  const downloads = requests.length;
   project.write({ 'site/index.html': 'second' });
-  const last = await applySavedPlan(await planFromNewSynth());
+  const last = await applySavedPlan(await planFromNewSynth(), '.terraform/providers');
   expect(hostFile('index.html')).toBe('second');
   expect(() => hostFile('css/main.css')).toThrow('ENOENT');
   await last.engine('plan', '-detailed-exitcode');
+  expect(requests.length).toBe(downloads);
 });
