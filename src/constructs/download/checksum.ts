@@ -16,7 +16,7 @@ export interface ChecksumFileOptions {
  * How a download is verified. A checksum describes the file as published, before any decompression.
  *
  * @example
- * const checksum = Checksum.fromUrl('https://images.example.com/SHA256SUMS');
+ * const checksum = Checksum.fromUrl('https://images.example.com/SHA256SUMS', { fileName: 'alpine.qcow2' });
  */
 export class Checksum {
   /** A SHA-256 digest, as 64 hexadecimal digits. */

@@ -11,7 +11,7 @@ import { DownloadedImageProps } from './downloaded-image-props';
  * @example
  * const image = new DownloadedImage(stack, 'alpine', {
  *   url: 'https://images.example.com/alpine.qcow2.xz',
- *   checksum: Checksum.fromUrl('https://images.example.com/SHA256SUMS'),
+ *   checksum: Checksum.sha256(publishedDigest),
  * });
  * const localFilePath = image.localPath;
  */

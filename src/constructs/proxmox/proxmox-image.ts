@@ -59,7 +59,7 @@ export interface ProxmoxImageProps extends DatastoreFileProps {
  *   nodeName: 'pve',
  *   datastoreId: 'local',
  *   url: 'https://images.example.com/debian-13.qcow2',
- *   checksum: Checksum.fromUrl('https://images.example.com/SHA512SUMS'),
+ *   checksum: Checksum.sha256(publishedDigest),
  * });
  * const importFrom = debian.diskImportFrom;
  */
