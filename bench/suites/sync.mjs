@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../../scripts/tools.mjs';
-import { Syncer, withDistantHost } from '../support/sync-contenders.mjs';
+import { appIn, Syncer, withDistantHost } from '../support/sync-contenders.mjs';
 import { layouts, writeLargeFile, writeTree } from '../support/trees.mjs';
 
 export const tools = ['terraform', 'tofu', 'ssh', 'sshd', 'nss-wrapper', 'rsync', 'external', 'archive'];
@@ -44,6 +44,8 @@ const TREES = {
 const CASES = [
   ['One edit', '20,000 files', { ...TAR, ...FILESET, ...ARCHIVE, ...PROVISIONER }, { rounds: 3 }],
   ['One edit', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
+  ['One edit', '20,000 files', TAR, { language: 'python', suffix: ', from Python' }],
+  ['One edit', '20,000 files', TAR, { language: 'go', suffix: ', from Go' }],
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
   ['One edit, fresh checkout', '20,000 files', { ...TAR, ...CHECKSUM }],
   ['No change', '20,000 files', TAR],
@@ -103,7 +105,7 @@ let edits = 0;
 export default (bench) =>
   withDistantHost(bench, async (host) => {
     const written = new Map();
-    for (const [step, treeName, peers, { engine, suffix = '', rounds } = {}] of CASES) {
+    for (const [step, treeName, peers, { engine, language, suffix = '', rounds } = {}] of CASES) {
       const name = `${step}: ${treeName}${suffix}`;
       if (!bench.wants(name)) continue;
       const { write, edited, copies = 1 } = TREES[treeName];
@@ -116,9 +118,10 @@ export default (bench) =>
         await sleep(2200);
       }
       const sources = written.get(treeName);
+      const app = await appIn(bench, language);
       const [contenders, syncers] = [{}, []];
       for (const [label, [way, options]] of Object.entries({ ...OURS, ...peers })) {
-        const syncer = await new Syncer(bench, host, sources, way, { ...options, engine }).init();
+        const syncer = await new Syncer(bench, host, sources, way, { ...options, engine, app }).init();
         const { before, ...rest } = steps(syncer, { sources, edited })[step];
         if (!rest.cold) await syncer.deploy();
         // What the set-up left unwritten must not be flushed on a contender's time.

@@ -2,8 +2,10 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { install } from '../../scripts/install.mjs';
 import { root } from '../../scripts/tools.mjs';
 import { SshServer } from '../../test/support/sshd-server.js';
+import { recipeOverrides } from './sync-recipes.mjs';
 
 const APP = path.join(root, 'bench/support/sync-app.cjs');
 const CDKTF = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
@@ -26,6 +28,18 @@ export async function withDistantHost(bench, use) {
   }
 }
 
+/** Installs the built package for a language, and returns the command that runs the app in it. */
+export async function appIn(bench, language) {
+  if (!language) return undefined;
+  const folder = path.join(bench.folder, language);
+  const source = path.join(root, `bench/support/sync-app.${language === 'go' ? 'go' : 'py'}`);
+  fs.cpSync(source, path.join(folder, path.basename(source)));
+  await install(language, folder);
+  if (language === 'python') return [path.join(folder, '.venv/bin/python'), source];
+  await bench.run('go', ['build', '-o', 'app', '.'], { cwd: folder });
+  return [path.join(folder, 'app')];
+}
+
 /** One way of syncing `sources`, with a project, a state and destinations of its own. */
 export class Syncer {
   /** `way` is SyncedDirectory, TerraformAsset or a trigger. A trigger without `flags` uses the file provisioner. */
@@ -40,14 +54,13 @@ export class Syncer {
     this.area = host.server.makeFolder(path.basename(this.folder));
     this.folders = sources.map((source, index) => ({ source, destination: `${this.area}/${index}` }));
     this.state = `${this.area}/state`;
-    const rsync = flags && `rsync ${flags} --delete --no-inc-recursive -e "${host.ssh}"`;
     const files = {
       'settings.json': {
         way,
         folders: this.folders,
         login: { ...host.login, stateDirectory: this.state },
         hosts,
-        rsync,
+        overrides: recipeOverrides(way, this.folders, host, flags),
       },
       'cdktf.json': {
         language: 'typescript',
