@@ -1,12 +1,14 @@
 import * as os from 'node:os';
 import * as path from 'node:path';
+import { UserError } from './errors';
 
 /** This user's cache for one feature. It lies outside `cdktf.out`, which the cdktf CLI deletes from. */
 export function cacheDirectory(feature: string): string {
-  return path.join(
-    process.env.GROUNDWORK_CACHE_DIR || path.join(userCacheRoot(), 'cdktf-groundwork'),
-    feature,
-  );
+  const root = process.env.GROUNDWORK_CACHE_DIR || path.join(userCacheRoot(), 'cdktf-groundwork');
+  // Synth, the command and an apply each run in another folder.
+  if (!path.isAbsolute(root))
+    throw new UserError(`The cache folder must be an absolute path, not "${root}".`);
+  return path.join(root, feature);
 }
 
 function userCacheRoot(): string {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage } from '../common/errors';
 import { displayName } from './entry';
 import { sameContent, samePermissions } from './host/changes';
@@ -8,17 +9,24 @@ import { Site } from './job';
 import { withTransport } from './transport/connect';
 
 const MOST_NAMES = 50;
+const DEADLINE_SECONDS = 300;
 
 /**
  * The text for the `drift` trigger. A sync stores it on the host, and it comes back for as long as the
  * host matches its manifest. So one repair gives a clean plan. It never fails, as that would block a plan.
  */
 export async function probeDrift(site: Site): Promise<string> {
-  try {
-    return await withTransport(site, (transport) => withClaim(transport, site, 'read', describeDrift), 0);
-  } catch (error) {
-    return `not checked: ${errorMessage(error).split('\n')[0]}`;
-  }
+  const late = sleep(DEADLINE_SECONDS * 1000).then(() =>
+    Promise.reject(new Error(`no result after ${DEADLINE_SECONDS} s`)),
+  );
+  const probe = withTransport(site, (transport) => withClaim(transport, site, 'read', describeDrift), 0);
+  return Promise.race([probe, late]).catch((error) =>
+    newToken([`not checked: ${errorMessage(error).split('\n')[0]}`]),
+  );
+}
+
+function newToken(findings: string[]): string {
+  return [`check ${randomBytes(6).toString('hex')}`, ...findings].join('\n');
 }
 
 async function describeDrift(claim: Claim): Promise<string> {
@@ -35,5 +43,5 @@ async function describeDrift(claim: Claim): Promise<string> {
   if (findings.length > MOST_NAMES)
     findings.splice(MOST_NAMES, Infinity, `and ${findings.length - MOST_NAMES} more`);
   if (manifest.length === 0) findings.push('the host has no record of this folder');
-  return [`check ${randomBytes(6).toString('hex')}`, ...findings].join('\n');
+  return newToken(findings);
 }

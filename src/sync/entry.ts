@@ -53,6 +53,10 @@ export function parentOf(path: Bytes): Bytes {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
+export function baseName(path: string): string {
+  return path.replace(/\/$/, '').replace(/^.*\//s, '');
+}
+
 /** Every folder above any of `paths`, without the destination. */
 export function ancestorsOf(paths: Iterable<Bytes>): Set<Bytes> {
   const ancestors = new Set<Bytes>();
@@ -71,11 +75,13 @@ export function digest(data: string | Uint8Array): string {
 }
 
 /** What a plan compares. It must never change for the same entries, or an upgrade would plan a sync. */
-export function hashEntries(entries: Iterable<Entry & Ownership>): string {
+export function hashEntries(entries: Iterable<Entry & Ownership & { explicit?: boolean }>): string {
   const sum = createHash('sha256');
   let text = '';
-  for (const { path, kind, mode, content, owner = '', group = '' } of entries) {
-    text += `${path}\0${kind} ${mode} ${owner} ${group}\0${content}\0`;
+  for (const { path, kind, mode, content, owner = '', group = '', explicit } of entries) {
+    // On a folder that was there before us, the same mode does more if a rule gives it.
+    const ruled = explicit && kind === 'folder' ? '!' : '';
+    text += `${path}\0${kind} ${mode}${ruled} ${owner} ${group}\0${content}\0`;
     if (text.length > 65536) {
       sum.update(text);
       text = '';

@@ -42,10 +42,9 @@ export function dueHooks(hooks: Hooks, settled: string[], changed: Bytes[], tree
     ...hooks.onChange.flatMap((hook) => {
       if (!hook.paths) return [];
       const patterns = new Patterns(hook.paths);
-      const isCalledFor = changed.some((path) => patterns.match(path, 'file'));
-      return pick('onChange', [hook], isCalledFor, () =>
-        tree.some(({ path }) => patterns.match(path, 'file')),
-      );
+      // A removed path has no kind any more, and `nginx/` should match the folder itself.
+      const matches = (path: Bytes) => patterns.match(path, 'file') || patterns.match(path, 'folder');
+      return pick('onChange', [hook], changed.some(matches), () => tree.some(({ path }) => matches(path)));
     }),
   ];
   const validate = pick('validate', hooks.validate, anyChange);
@@ -75,9 +74,9 @@ export async function runHooks(session: Session, phase: string, hooks: Hook[], f
     // In a file, the command stays out of the host's process list.
     session.put('command', Buffer.from(`${command}\n`));
     const answer = await session.askBytes(`run_hook ${folder} ${timeoutSeconds} ${OUTPUT_LIMIT}`);
-    const [status, ...lines] = answer.toString().split('\n');
-    // A line that was cut may start in the middle of a secret.
-    const output = redact(lines.slice(answer.length > OUTPUT_LIMIT ? 1 : 0).join('\n')).trimEnd();
+    const [status = ''] = answer.toString('latin1', 0, 8).split('\n');
+    const tail = answer.subarray(status.length + 1);
+    const output = redact(tail.toString(), tail.length >= OUTPUT_LIMIT).trimEnd();
     if (status !== '0') {
       const ending =
         status === 'late' ? `did not finish within ${timeoutSeconds} s` : `failed with status ${status}`;

@@ -63,6 +63,12 @@ export interface Site {
   readonly owner: string;
 }
 
+/** The ids of the resources that may remove a sync's files: on destroy, and after a move. */
+export interface Cleanup {
+  readonly cleanupId: string;
+  readonly placeId: string;
+}
+
 export interface SyncJob extends Site {
   /** The construct's path, by which other owners name it. */
   readonly label: string;
@@ -74,8 +80,7 @@ export interface SyncJob extends Site {
   readonly hidden: string[];
   /** Kept on the host, for the drift probe to return while nothing has changed. */
   readonly driftToken?: string;
-  /** The one clean-up resource that may remove this sync's files. */
-  readonly cleanupId?: string;
+  readonly cleanup?: Cleanup;
 }
 
 /** In a job file, stands for a string that Terraform completes: text, and the numbers of its values. */

@@ -13,8 +13,10 @@ export function hide(secrets: string[]): void {
   hidden = [...new Set([...hidden, ...wanted])].sort((a, b) => b.length - a.length);
 }
 
-export function redact(text: string): string {
-  return hidden.reduce((rest, secret) => rest.replaceAll(secret, '(hidden)'), text);
+/** A text whose beginning `isCut` may start in the middle of a secret. */
+export function redact(text: string, isCut = false): string {
+  const blanked = hidden.reduce((rest, secret) => rest.replaceAll(secret, '(hidden)'), text);
+  return isCut ? blanked.slice(hidden[0]?.length) : blanked;
 }
 
 export function log(message: string): void {

@@ -11,9 +11,7 @@ export class Patterns {
     this.rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns.join('\n'));
   }
 
-  /** `otherwise` is the answer for a path that no pattern, plain or negated, speaks of. */
-  match(path: Bytes, kind: Kind, otherwise = false): boolean {
-    const result = this.rules?.test(toText(path) + (kind === 'folder' ? '/' : ''));
-    return result?.ignored || (otherwise && !result?.unignored);
+  match(path: Bytes, kind: Kind): boolean {
+    return this.rules?.ignores(toText(path) + (kind === 'folder' ? '/' : '')) ?? false;
   }
 }

@@ -1,12 +1,14 @@
+import { activate } from './activate';
+import { cleanLeftPlaces } from './clean-up';
 import { Bytes, Entry } from './entry';
-import { checkHealth, DueHooks, dueHooks, HookFailure, runHooks, shareChangedPaths } from './hooks';
+import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim, withClaim } from './host/claim';
 import { Placed } from './host/manifest';
 import { readOtherClaims } from './host/other-claims';
 import { Placement } from './host/place';
-import { examine, settleInterruptedSync } from './host/reconcile';
-import { FORGET_UNDO, prepareUndo, rollBack } from './host/rollback';
+import { examine, learnRuledOwners, settleInterruptedSync } from './host/reconcile';
+import { FORGET_UNDO, prepareUndo } from './host/rollback';
 import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
@@ -25,16 +27,16 @@ export async function sync(job: SyncJob): Promise<void> {
   hide(job.hidden);
   let wanted: Map<Bytes, Wanted> | undefined;
   const load = () => (wanted ??= loadWanted(job));
-  await withTransport(job, async (transport) => {
-    const summary = await withClaim(
-      transport,
-      job,
-      'write',
-      (claim) => converge(job, transport, claim, load()),
-      load,
-    );
+  const successor = await withTransport(job, async (transport) => {
+    const use = async (claim: Claim) => ({
+      summary: await converge(job, transport, claim, load()),
+      ...claim.host,
+    });
+    const { summary, machine, destination } = await withClaim(transport, job, 'write', use, load);
     log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
+    return { machine, destination, entries: [...load().values()] };
   });
+  if (job.cleanup) await cleanLeftPlaces(job.cleanup.cleanupId, { successor });
 }
 
 async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
@@ -47,6 +49,7 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
     resolveOwners(claim, entries),
   ]);
   settleInterruptedSync(claim);
+  await learnRuledOwners(claim, entries);
   recognize(claim, entries, others, content);
   const { unwanted, lost } = sortLeftovers(claim, wanted, others);
   const changes = await planChanges(view, {
@@ -88,15 +91,22 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const pathsChanged =
     unwanted.length + lost.length > 0 || pending.some(({ path }) => !manifest.entries.has(path));
   const sequence = takeOver(claim, wanted, others);
-  const facts = { label: job.label, sequence, settledHooks: due.settled, cleanupId: job.cleanupId ?? '' };
+  const facts = {
+    label: job.label,
+    sequence,
+    settledHooks: due.settled,
+    cleanupId: '',
+    placeId: '',
+    ...job.cleanup,
+  };
   claim.record({ drop: lost, pending, owed: changed, undo, facts });
   session.run(`write_head ${sequence}`);
   placement.goLive(stage);
   claim.record({ drop: pathsOf(unwanted), confirm: true });
   claim.noteSignatures(pathsChanged);
-  retireEmptyClaims(claim, others);
 
   await activate(job, claim, due, entries);
+  retireEmptyClaims(claim, others);
   const hadUndo = manifest.undo.size > 0;
   claim.record({
     clear: ['owed', 'undo'],
@@ -104,35 +114,6 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   });
   if (hadUndo) session.run(FORGET_UNDO);
   return `${summary}, ${formatSize(sent)} sent`;
-}
-
-/** Runs the hooks. Under a health check, any failure of theirs brings the previous files back. */
-async function activate(
-  { hooks, inPlace }: SyncJob,
-  claim: Claim,
-  due: DueHooks,
-  tree: Entry[],
-): Promise<void> {
-  const { session, manifest } = claim;
-  try {
-    await runHooks(session, 'onChange', due.onChange);
-    await checkHealth(session, due.healthCheck, hooks);
-  } catch (failure) {
-    if (!(failure instanceof HookFailure) || hooks.healthCheck.length === 0 || manifest.undo.size === 0)
-      throw failure;
-    log(`${failure.message}\nRolling back.`);
-    const restored = await rollBack(claim, new Patterns(inPlace));
-    const again = dueHooks({ ...hooks, validate: [], healthCheck: [] }, due.all, restored, tree);
-    shareChangedPaths(session, restored);
-    try {
-      await runHooks(session, 'onChange', again.onChange);
-    } catch (second) {
-      if (!(second instanceof HookFailure)) throw second;
-      throw new HookFailure(`${failure.message}\nThe previous files are back, but then ${second.message}`);
-    }
-    claim.record({ clear: ['owed'], facts: { settledHooks: again.all } });
-    throw new HookFailure(`${failure.message}\nThe previous files are back, and the hooks have run again.`);
-  }
 }
 
 function sameRecord(entry: Placed, record: Placed | undefined): boolean {

@@ -65,13 +65,26 @@ export function recognize(
     if (isLarge(entry))
       entry.chunks = record?.chunks ?? Array.from(content.chunksOf(entry), ({ chunk }) => chunk);
 
-    // A source cannot know why ~/.ssh or /etc/ssl/private is closed, so only a rule opens such a folder.
-    if (entry.kind !== 'folder' || adopted === undefined || entry.explicit || (entry.mode & ~adopted) === 0)
-      continue;
-    entry.mode &= adopted;
-    if (!record)
-      log(`${displayName(entry.path)} was here before us, and stays at mode ${octal(entry.mode)}.`);
+    if (entry.kind !== 'folder' || entry.explicit) continue;
+    const isShared = others.some((other) => other.entries.has(entry.path));
+    const given = isShared ? found.mode : adopted;
+    if (given === undefined) continue;
+    const mode = sharedFolderMode(given, entry.mode);
+    if (!record && (mode !== entry.mode || mode !== found.mode)) {
+      log(
+        `${displayName(entry.path)} was here before us with mode ${octal(found.mode)}, and has ${octal(mode)} now.`,
+      );
+    }
+    entry.mode = mode;
   }
+}
+
+/**
+ * A source cannot know why ~/.ssh is closed, so only a rule opens another's folder. Nor can its mode
+ * speak of group write or the special bits, so those stay for whoever still has access.
+ */
+function sharedFolderMode(onHost: number, inSource: number): number {
+  return onHost & (inSource | 0o7000 | (inSource & 0o050 && 0o020) | (inSource & 0o005 && 0o002));
 }
 
 function parseNumber(answer: string): number {

@@ -23,9 +23,10 @@ class SshServer {
 
   /**
    * The login is never root unless `root` asks for it. `busybox` leaves only BusyBox on the PATH,
-   * `shell` names the login shell, and `config` adds lines to sshd_config.
+   * `shell` names the login shell, `groups` are its further group ids, and `config` adds lines to sshd_config.
    */
-  constructor({ root = false, busybox = false, shell = 'sh', config = [] } = {}) {
+  constructor({ root = false, busybox = false, shell = 'sh', groups = [], config = [] } = {}) {
+    this.groups = groups;
     const ownAccounts = fs.existsSync(path.join(tools, 'libnss_wrapper.so'));
     this.user = ownAccounts ? 'deploy' : os.userInfo().username;
     this.uid = ownAccounts && process.getuid() === 0 && !root ? NOBODY : process.getuid();
@@ -117,7 +118,7 @@ class SshServer {
   #accounts(shell) {
     const files = {
       passwd: `deploy:${PASSWORD_HASH}:${this.uid}:${this.gid}::${this.home}:${shell}\nsshd:*:999:999::/:/bin/false\n`,
-      group: `deploy:x:${this.gid}:\n`,
+      group: [this.gid, ...this.groups].map((gid) => `group${gid}:x:${gid}:deploy\n`).join(''),
     };
     for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(this.folder, name), text);
     return {

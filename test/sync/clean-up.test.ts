@@ -42,21 +42,64 @@ test('turning the option off removes nothing', async () => {
   site.expectEqual();
 });
 
-test("a machine with a new address keeps the newer sync's files, and with a hostId never loses them", async () => {
+test('a machine with a new address, a new hostId or another state folder never loses a file', async () => {
   const site = new Site(server);
-  const deployTo = (login) => {
+  const deployTo = async (login) => {
     site.props = { deleteOnDestroy: true, target: Target.ssh({ ...server.login, ...login }) };
-    return site.deploy();
+    expect((await site.deploy()).output).not.toMatch(/Removed [1-9]/);
+    return fs.statSync(site.live('a.txt')).ino;
   };
-  await deployTo({});
-  const oldState = site.stateText();
-  await deployTo({ host: 'localhost', hostId: 'vm' });
-  expect((await deployTo({ hostId: 'vm' })).output).not.toContain('Removed');
+  const inode = await deployTo({});
+  expect(await deployTo({ host: 'localhost' })).toBe(inode);
+  expect(await deployTo({ hostId: 'vm' })).toBe(inode);
+  expect(await deployTo({ host: 'localhost', stateDirectory: `${site.area}/state` })).toBe(inode);
+});
 
-  // The old address's clean-up, run late.
+test("a late destroy of a renamed construct leaves the newer sync's files", async () => {
+  const site = new Site(server);
+  site.props = { deleteOnDestroy: true };
+  await site.deploy();
+  const oldState = site.stateText();
+  fs.rmSync(site.path('terraform.main.tfstate'));
+  await site.deploy();
   fs.writeFileSync(site.path('terraform.main.tfstate'), oldState);
-  expect((await site.destroy()).output).toContain('is ours to remove');
+  await site.destroy();
   site.expectEqual();
+});
+
+test('a move to another host empties the old place only once the new one is healthy', async () => {
+  const [site, next] = [new Site(server), await startSshd()];
+  site.props = { deleteOnDestroy: true };
+  await site.deploy();
+  const moved = {
+    deleteOnDestroy: true,
+    target: Target.ssh(next.login),
+    destination: next.makeFolder('live'),
+  };
+  site.props = { ...moved, healthCheck: ['false'], healthCheckAttempts: 1 };
+  site.stage();
+  expect((await site.attempt('apply')).status).toBe(1);
+  site.expectEqual();
+  site.props = moved;
+  await site.deploy();
+  expect([readTree(site.area), readTree(moved.destination)]).toEqual([{}, { 'a.txt': '644 one' }]);
+});
+
+test('a destination that never worked blocks neither its correction nor a destroy', async () => {
+  const site = new Site(server);
+  fs.writeFileSync(`${site.area}/file`, '');
+  const failTo = async (destination) => {
+    site.props = { deleteOnDestroy: true, destination };
+    site.stage();
+    expect((await site.attempt('apply')).output).toContain('is not a folder');
+  };
+  await failTo(`${site.area}/file/x`);
+  site.props = { deleteOnDestroy: true };
+  await site.deploy();
+  site.expectEqual();
+  await failTo(`${site.area}/file/y`);
+  await site.destroy();
+  expect(fs.readdirSync(site.area)).toEqual(['file']);
 });
 
 test('a host that is gone does not block the destroy', async () => {
@@ -65,5 +108,5 @@ test('a host that is gone does not block the destroy', async () => {
   site.props = { deleteOnDestroy: true, target: Target.ssh({ ...vm.login, waitSeconds: 0 }) };
   await site.deploy();
   await vm.stop();
-  expect((await site.destroy()).output).toContain('The host is gone');
+  expect((await site.destroy()).output).toContain('was not cleaned up. 127.0.0.1 could not be reached');
 });

@@ -1,6 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { temporaryFolder } from '../support/files';
+import { testWithMounts, withSmallDisk } from '../support/small-disk';
 import { startSshd } from '../support/sshd';
 import { savedCopies, Site } from './support/site';
 import { noise, readTree } from './support/trees';
@@ -10,21 +9,11 @@ import { until } from './support/wait';
 let server;
 beforeAll(async () => (server = await startSshd()));
 
-const mount = (folder, uid = 0) =>
-  spawnSync('mount', ['-t', 'tmpfs', '-o', `size=1m,mode=755,uid=${uid}`, 'tmpfs', folder]).status === 0;
-const unmount = (folder) => spawnSync('umount', ['-l', folder]).status === 0;
-const probe = temporaryFolder();
-const testWithMounts = mount(probe) && unmount(probe) ? test : test.skip;
-
-async function withSmallDisk(folder: string, use: () => Promise<void>) {
-  fs.mkdirSync(folder, { recursive: true });
-  expect(mount(folder, server.uid)).toBe(true);
-  await use().finally(() => unmount(folder));
-}
+const onSmallDisk = (folder, use) => withSmallDisk(folder, use, server.uid);
 
 testWithMounts.each([2e6, 6e6])('a disk too full for %d bytes changes nothing', async (size) => {
   const site = new Site(server);
-  await withSmallDisk(site.destination, async () => {
+  await onSmallDisk(site.destination, async () => {
     await site.sync();
     site.edit({ 'a.txt': 'two', big: noise(size) });
     expect((await site.trySync()).output).toMatch(/No space left|Wrote only/);
@@ -40,7 +29,7 @@ testWithMounts('a state folder too full for a saved copy loses nothing', async (
   const site = new Site(own);
   site.editOnHost({ 'a.txt': noise(2e6) });
   const before = readTree(site.destination);
-  await withSmallDisk(own.home, async () =>
+  await onSmallDisk(own.home, async () =>
     expect((await site.trySync()).output).toMatch(/No space left|Wrote only/),
   );
   expect(readTree(site.destination)).toEqual(before);
@@ -51,7 +40,7 @@ testWithMounts('a state folder too full for a saved copy loses nothing', async (
 testWithMounts('a file system mounted inside the destination gets its files by rename too', async () => {
   const site = new Site(server, { 'the volume/dir/f': 'one' });
   site.editOnHost({ 'the volume/hidden': '' });
-  await withSmallDisk(site.live('the volume'), async () => {
+  await onSmallDisk(site.live('the volume'), async () => {
     await site.sync();
     // A copy across file systems would remove the old file first, and then find the disk full.
     site.edit({ 'the volume/dir/f': noise(2e6) });

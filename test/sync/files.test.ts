@@ -126,7 +126,7 @@ describe.each([
     fs.chmodSync(site.destination, 0o770);
     fs.chmodSync(site.live('.ssh'), 0o700);
     const before = [site.destination, site.live('conf')].map(inode);
-    expect((await site.sync()).output).toContain('.ssh was here before us, and stays at mode 0700');
+    expect((await site.sync()).output).toContain('.ssh was here before us with mode 0700, and has 0700 now');
     site.expectEqual({ 'conf/theirs': '644 t', '.ssh': '700/', '.ssh/id': '644 key' });
     expect([site.destination, site.live('conf')].map(inode)).toEqual(before);
     expect(fs.statSync(site.destination).mode & 0o777).toBe(0o770);

@@ -145,6 +145,33 @@ describe('on this machine', () => {
     expect(readTree(site.destination)).toEqual({ version: '644 good' });
   });
 
+  test('a rollback leaves owed what was owed before, and hooks that it never ran', async () => {
+    const site = new Site(undefined, { version: 'good', 'cron/job': '1', 'new/x': '' });
+    const hook = (name) => ({ paths: [`${name}/`], command: `echo ${name} >>../log` });
+    site.props = { onPathChange: [hook('cron')] };
+    await site.sync();
+    site.edit({ 'cron/job': '2' });
+    site.props.onChange = ['false'];
+    await site.trySync();
+    site.edit({ version: 'bad' });
+    site.props = {
+      onChange: ['grep good version'],
+      onPathChange: [hook('cron'), hook('new')],
+      healthCheck: ['true'],
+    };
+    expect((await site.trySync()).output).toContain('The previous files are back');
+    site.takeLog();
+    site.edit({ version: 'good' });
+    await site.sync();
+    expect(site.takeLog()).toBe('cron\nnew\n');
+  });
+
+  test('the end of a long line of output is shown', async () => {
+    const site = new Site(undefined);
+    site.props = { onChange: ['printf %040000d 42; false'] };
+    expect((await site.trySync()).output).toContain('0000042');
+  });
+
   test('a rollback after an interrupted sync returns to the last healthy files', async () => {
     const site = new Site(undefined, { version: 'good', other: '1' });
     const dies = `! grep -q fatal version || kill -KILL "$(ls ${site.state}/work)"`;

@@ -113,6 +113,30 @@ test("excludes follow gitignore, and leave out Terraform's and git's own files",
   expect(Object.keys(triggersOf(site).files)).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/', 'x/tmp']);
 });
 
+test('a broad negation does not bring state or variables back', () => {
+  const site = new Site(undefined, {
+    'app/x.json': '',
+    'app/p.tfvars.json': '',
+    'app/t.tfstate': '',
+    'app/.git/config': '',
+  });
+  for (const exclude of [
+    ['/*', '!/app', '!/app/**'],
+    ['*', '!*/', '!*.json', '!config'],
+  ]) {
+    site.props = { exclude };
+    expect(Object.keys(triggersOf(site).files)).toEqual(['app/', 'app/x.json']);
+  }
+});
+
+test("a rule that only confirms a folder's mode, and a generated file's text beside a version, plan a sync", () => {
+  const site = new Site(undefined, files);
+  const planned = (props) => ((site.props = props), JSON.stringify(triggersOf(site)));
+  const generated = (content) => ({ generatedFiles: [{ path: 'env', content, contentVersion: '1' }] });
+  expect(planned({ permissions: [{ pattern: 'dir/', directoryMode: '0755' }] })).not.toBe(planned({}));
+  expect(planned(generated(`A=1 ${Fn.upper('x')}`))).not.toBe(planned(generated(`A=2 ${Fn.upper('x')}`)));
+});
+
 test('a large tree is listed by folder, and an edit changes one line', () => {
   const site = new Site(
     undefined,
@@ -137,6 +161,9 @@ describe('bad input is refused at synth', () => {
     [{ destination: '//.' }, 'is the root folder'],
     [{ destination: '/srv/..' }, 'holds ".."'],
     [{ exclude: ['*'] }, 'set allowEmptySource'],
+    [{ exclude: ['*'], generatedFiles: [{ path: 'env', content: '' }] }, 'set allowEmptySource'],
+    [() => ({ onChange: [`echo ${Fn.split(',', 'a')[0]}`] }), 'Use Fn.element'],
+    [{ onChange: 'reload' }, 'a list of commands that is known at synth'],
     [{ exclude: ['./dir'] }, 'Write "/dir"'],
     [{ permissions: [{ pattern: '*', mode: 'rw' }] }, 'octal digits'],
     [{ permissions: [{ pattern: '*', owner: 'a b' }] }, 'name or number of a user'],

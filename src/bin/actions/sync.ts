@@ -1,6 +1,7 @@
 import { Actions } from './action';
 
 const jobs = () => require('../../sync/job') as typeof import('../../sync/job');
+const cleaning = () => require('../../sync/clean-up') as typeof import('../../sync/clean-up');
 
 export const syncActions: Actions = {
   async sync([file = '']) {
@@ -17,11 +18,16 @@ export const syncActions: Actions = {
 
   async 'sync-probe'([file = '', ...values]) {
     const { probeDrift } = require('../../sync/drift') as typeof import('../../sync/drift');
-    process.stdout.write(await probeDrift(jobs().readJob(file, (index) => values[index])));
+    const token = await probeDrift(jobs().readJob(file, (index) => values[index]));
+    // A session that has outlasted the probe's deadline must not hold up the plan.
+    process.stdout.write(token, () => process.exit());
   },
 
   async 'sync-clean-up'([cleanupId = '']) {
-    const { cleanUp } = require('../../sync/clean-up') as typeof import('../../sync/clean-up');
-    await cleanUp(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), cleanupId);
+    await cleaning().cleanUp(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), cleanupId);
+  },
+
+  async 'sync-leave'([placeId = '']) {
+    cleaning().noteLeftPlace(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), placeId);
   },
 };

@@ -23,7 +23,7 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
     : checkedHostPath('destination', props.destination);
   const [batches, hooks, options] = [batchesOf(props), hooksOf(props), sourceOptionsOf(props)];
   const source = stagedSource(scope, props.source, options);
-  if (source.fileCount === 0 && !props.generatedFiles?.length && !props.allowEmptySource) {
+  if (source.fileCount === 0 && !props.allowEmptySource) {
     throw new UserError(
       `source "${props.source}" has no files to sync, so all that was placed before would be deleted. ` +
         'If that is intended, set allowEmptySource.',

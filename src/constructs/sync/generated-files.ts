@@ -1,14 +1,14 @@
 import { UserError } from '../../common/errors';
-import { ancestorsOf, Bytes, isSafeRelativePath, Kind, toBytes, toText } from '../../sync/entry';
+import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText } from '../../sync/entry';
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
-import { permissionsBy, Rule } from '../../sync/source/permissions';
+import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
 import { readEntries } from '../../sync/source/staged-tree';
 import { literal } from '../../wiring/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
 import { Source } from './source';
-import { asTemplate, fingerprint, hasTokens, tokensIn } from './tokens';
+import { asTemplate, fingerprint, hasTokens, splitAtTokens, tokensIn } from './tokens';
 
 export interface Generated {
   /** The files, after the folders that they need and the source lacks. */
@@ -24,9 +24,8 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
   const kinds = new Map<Bytes, Kind>(
     readEntries(source.absoluteFolder, source).map(({ path, kind }) => [path, kind]),
   );
-  const permissionsOf = permissionsBy(rules);
 
-  const add = (path: Bytes, kind: Kind, mode: number, text?: string, version?: string) => {
+  const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
     if (kind === 'folder' && kinds.get(path) === 'folder') return;
     if (kinds.has(path)) {
       throw new UserError(
@@ -34,7 +33,7 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
       );
     }
     kinds.set(path, kind);
-    const permissions = permissionsOf(path, kind, mode);
+
     generated.entries.push({ path, text, ...permissions });
     generated.triggers[literal(keyOf({ path, kind }))] =
       `${literal(describePermissions(permissions))} ${version ?? ''}`.trim();
@@ -47,9 +46,25 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
         `A generated file's path is relative to the destination, as in "conf/app.env", not "${path}".`,
       );
     }
-    for (const folder of [...ancestorsOf([toBytes(path)])].reverse()) add(folder, 'folder', 0o755);
-    const version = contentVersion === undefined ? fingerprint(content) : asTemplate(contentVersion);
-    add(toBytes(path), 'file', sensitive ? 0o600 : 0o644, content, version);
+    const bytes = toBytes(path);
+    for (const folder of [...ancestorsOf([bytes])].reverse())
+      add(folder, 'folder', permissionsBy(rules)(folder, 'folder', 0o755));
+    // A rule for many files, such as `*`, was not written with this secret in mind.
+    const forSecret = (rule: Rule) =>
+      baseName(rule.pattern) === baseName(path) ? rule : { ...rule, mode: undefined };
+    const permissions = permissionsBy(sensitive ? rules.map(forSecret) : rules)(
+      bytes,
+      'file',
+      sensitive ? 0o600 : 0o644,
+    );
+    const literalText = splitAtTokens(content)
+      .filter((_, index) => index % 2 === 0)
+      .join('\0');
+    const version =
+      contentVersion === undefined
+        ? fingerprint(content)
+        : `${asTemplate(contentVersion)} ${fingerprint(literalText)}`;
+    add(bytes, 'file', permissions, content, version);
     if (sensitive) generated.hidden.push(content, ...tokensIn(content));
   }
   return generated;

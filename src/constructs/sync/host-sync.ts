@@ -1,15 +1,16 @@
-import { ITerraformDependable, ITerraformIterator, ref, TerraformMetaArguments, Token } from 'cdktf';
+import { ITerraformDependable, ITerraformIterator } from 'cdktf';
 import { Construct } from 'constructs';
 import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
 import { resolveTokens } from '../../wiring/hcl-output';
 import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
 import { Staging } from '../../wiring/staging';
+import { declareCleanup } from './clean-up';
 import { stageJob } from './job-file';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { requireStorable } from './target-settings';
 import { runnerProvisioner, triggerResource, Triggers } from './trigger-resource';
-import { asTemplate, unmarked } from './tokens';
+import { attributeOf, templates, unmarked } from './tokens';
 
 export interface HostPlan {
   readonly props: SyncedDirectoryProps;
@@ -27,25 +28,26 @@ export function declareHostSync(
   { props, site, job, triggers, after }: HostPlan,
 ): PlainResource {
   const { forEach, dependsOn = [], triggerResource: kind = TriggerResource.TERRAFORM_DATA } = props;
-  // An old destination is cleaned up only when its host's batch has come.
   const meta = {
     forEach,
     dependsOn: dependsOn.length + after.length > 0 ? [...dependsOn, ...after] : undefined,
   };
-  const attribute = (address: string, name: string) =>
-    Token.asString(ref(`${address}${forEach ? '[each.key]' : ''}.${name}`));
   const driftToken = props.detectDrift
-    ? attribute(declareProbe(scope, site, forEach).address, 'stdout')
+    ? attributeOf(declareProbe(scope, site, forEach).address, 'stdout', forEach)
     : undefined;
-  const cleanupId = props.deleteOnDestroy
-    ? attribute(declareCleanup(scope, site, meta).address, 'id')
-    : undefined;
+  const cleanup = props.deleteOnDestroy ? declareCleanup(scope, site, meta) : undefined;
 
-  const { path, values } = stageJob(scope, { ...site, ...job, driftToken, cleanupId } as SyncJob);
+  const { path, values } = stageJob(scope, { ...site, ...job, driftToken, cleanup } as SyncJob);
   const environment = Object.fromEntries(
     values.map((token, index) => [VALUE_VARIABLE + index, unmarked(token)]),
   );
-  const all = { ...triggers, ...placeTriggers(site), drift: driftToken, cleanup: cleanupId };
+  const all = {
+    ...triggers,
+    ...placeTriggers(site),
+    drift: driftToken,
+    cleanup: cleanup?.cleanupId,
+    place: cleanup?.placeId,
+  };
   return triggerResource(scope, 'sync', kind, all, meta, () =>
     runnerProvisioner(scope, 'sync', { command: path, environment }),
   );
@@ -76,31 +78,6 @@ function declareProbe(scope: Construct, site: Site, forEach?: ITerraformIterator
   });
 }
 
-/**
- * A destroy provisioner fires on every replacement, so it has a resource of its own, which only a new
- * place replaces. It is always `terraform_data`, whose input can change without a replacement.
- */
-function declareCleanup(scope: Construct, site: Site, meta: TerraformMetaArguments): PlainResource {
-  requireStorable(site.target, 'deleteOnDestroy');
-  const { destination, host, port, host_id } = placeTriggers(site);
-  const place = host_id === undefined ? { destination, host, port } : { destination, host_id };
-  return triggerResource(scope, 'cleanup', TriggerResource.TERRAFORM_DATA, place, meta, () => ({
-    input: templates(site),
-    ...runnerProvisioner(scope, 'sync-clean-up', {
-      when: 'destroy',
-      command: '${self.id}',
-      environment: { GROUNDWORK_SITE: '${nonsensitive(sensitive(jsonencode(self.input)))}' },
-    }),
-  }));
-}
-
 export function forEachExpression(iterator: ITerraformIterator): unknown {
   return (iterator as unknown as { _getForEachExpression(): unknown })._getForEachExpression();
-}
-
-/** A copy of plain data that is ready for the configuration. */
-function templates<T>(data: T): T {
-  return JSON.parse(JSON.stringify(data), (_, value) =>
-    typeof value === 'string' ? asTemplate(value) : value,
-  );
 }

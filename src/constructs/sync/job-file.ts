@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { Construct } from 'constructs';
+import { UserError } from '../../common/errors';
 import { writeFileAtomically } from '../../common/write-file';
 import { Site, Template } from '../../sync/job';
 import { Staging } from '../../wiring/staging';
-import { splitAtTokens } from './tokens';
+import { hasCollectionToken, splitAtTokens } from './tokens';
 
 export interface JobFile {
   /** Relative to the stack folder. Named after its content, so a saved plan never runs another job. */
@@ -18,6 +19,11 @@ export function stageJob(scope: Construct, job: Site): JobFile {
   const numberOf = (token: string) =>
     values.includes(token) ? values.indexOf(token) : values.push(token) - 1;
   const json = JSON.stringify(job, (_, value: unknown): unknown => {
+    if (typeof value === 'string' && hasCollectionToken(value)) {
+      throw new UserError(
+        'A string holds a list or a map from Terraform. Use Fn.element, Fn.lookup or Fn.join.',
+      );
+    }
     const pieces = typeof value === 'string' ? splitAtTokens(value) : [];
     if (pieces.length <= 1) return value;
     return {

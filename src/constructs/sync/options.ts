@@ -5,9 +5,7 @@ import { Rule } from '../../sync/source/permissions';
 import { SourceOptions } from '../../sync/source/stage-source';
 import { PermissionRule, SyncedDirectoryProps } from './props';
 import { Target } from './target';
-import { hasTokens } from './tokens';
-
-const LIST_TOKEN = '#{TfToken[';
+import { hasCollectionToken, hasTokens } from './tokens';
 
 export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
   return {
@@ -20,7 +18,7 @@ export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
 export function hooksOf(props: SyncedDirectoryProps): Hooks {
   const timeoutSeconds = wholeNumber('hookTimeoutSeconds', props.hookTimeoutSeconds ?? 300, 1);
   const plain = (commands: string[] = []): Hook[] => {
-    if (Array.isArray(commands) && !commands[0]?.startsWith(LIST_TOKEN)) {
+    if (Array.isArray(commands)) {
       return commands.map((command) => ({ command, timeoutSeconds }));
     }
     throw new UserError('Hooks are a list of commands that is known at synth. Each command may hold tokens.');
@@ -75,7 +73,7 @@ export function patterns(option: string, list: string[] = []): string[] {
 }
 
 export function requireKnown(what: string, texts: Array<string | undefined>): void {
-  if (!texts.some((text) => text && (hasTokens(text) || text.includes(LIST_TOKEN)))) return;
+  if (!texts.some((text) => text && (hasTokens(text) || hasCollectionToken(text)))) return;
   throw new UserError(`${what} must be known at synth, and cannot hold a token.`);
 }
 

@@ -63,7 +63,7 @@ export interface GeneratedFile {
   readonly sensitive?: boolean;
 
   /**
-   * Stands in the plan and the state for the content's hash: a new value syncs again.
+   * Stands in the plan and the state for the hash of the tokens' values: a new value syncs again.
    * Needed for an ephemeral value, which Terraform cannot compare.
    *
    * @default - the SHA-256 of the content
@@ -120,7 +120,7 @@ export interface SyncedDirectoryProps {
   readonly exclude?: string[];
 
   /**
-   * Accepts a source without files, which deletes all that was placed before.
+   * Accepts a source without files, which deletes all that was placed from it before.
    *
    * @default false
    */
@@ -205,7 +205,7 @@ export interface SyncedDirectoryProps {
   readonly detectDrift?: boolean;
 
   /**
-   * Removes what was placed, on destroy and when the destination moves.
+   * Removes what was placed on destroy, and from the old place once a sync to a new one has succeeded.
    *
    * @default false
    */

@@ -1,4 +1,4 @@
-import { Fn, Token, Tokenization } from 'cdktf';
+import { Fn, ITerraformIterator, ref, Token, Tokenization } from 'cdktf';
 import { literal } from '../../wiring/escape';
 
 /** How cdktf writes a string's or a number's token into a string. */
@@ -27,6 +27,11 @@ export function tokensIn(text: string): string[] {
   return splitAtTokens(text).filter((_, index) => index % 2 === 1);
 }
 
+/** What is left in a string of a list's or a map's token, which cannot be resolved there. */
+export function hasCollectionToken(text: string): boolean {
+  return /[#&]\{TfToken\[/.test(text);
+}
+
 export function hasTokens(text: string): boolean {
   return TOKEN.test(text);
 }
@@ -41,6 +46,18 @@ export function asTemplate(text: string): string {
   return splitAtTokens(text)
     .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
     .join('');
+}
+
+/** A copy of plain data that is ready for the configuration. */
+export function templates<T>(data: T): T {
+  return JSON.parse(JSON.stringify(data), (_, value) =>
+    typeof value === 'string' ? asTemplate(value) : value,
+  );
+}
+
+/** An attribute of a block, or of its instance for the current element of `forEach`. */
+export function attributeOf(address: string, name: string, forEach?: ITerraformIterator): string {
+  return Token.asString(ref(`${address}${forEach ? '[each.key]' : ''}.${name}`));
 }
 
 /** One sensitive value would hide all of a provisioner's output, or a whole trigger. */

@@ -3,6 +3,8 @@ import { pathsOf } from '../shell';
 import { Placed } from './manifest';
 import { Found, HostView, refuseSpecial } from './view';
 
+export const SET_ID_BITS = 0o6000;
+
 /** What it takes to bring the host in line. */
 export interface Changes<T extends Placed = Placed> {
   /** Entries to build in the stage and move into place. */
@@ -43,8 +45,14 @@ export async function planChanges<T extends Placed>(view: HostView, goal: Goal<T
       const uid = entry.uid ?? (record?.uid === undefined ? undefined : login.uid);
       const gid = entry.gid ?? (record?.gid === undefined ? undefined : login.gid);
       const target = uid === entry.uid && gid === entry.gid ? entry : { ...entry, uid, gid };
-      if (!samePermissions(target, found)) changes.adjust.push(target);
-      continue;
+      const dropsSetId = ((record?.mode ?? 0) & found.mode & ~entry.mode & SET_ID_BITS) !== 0;
+      if (samePermissions(target, found) && !dropsSetId) continue;
+      // Only its owner can change a file's mode, but whoever writes to its folder can replace it.
+      if (entry.kind === 'folder' || login.uid === 0 || (found.uid ?? login.uid) === login.uid) {
+        const inherited = entry.kind === 'folder' ? found.mode & SET_ID_BITS & ~(record?.mode ?? 0) : 0;
+        changes.adjust.push({ ...target, mode: entry.mode | inherited });
+        continue;
+      }
     }
     changes.create.push(entry);
     if (!found) continue;

@@ -15,9 +15,15 @@ import { HostView } from './view';
 const SILENCE_SECONDS = 300;
 const LOCK_WAIT_SECONDS = 900;
 
+/** The destination is not a folder that we can work in. */
+export class UnusableDestination extends UserError {}
+
 export interface Host {
   readonly uid: number;
   readonly gid: number;
+  readonly groups: number[];
+  /** The same for two sessions on one running system. */
+  readonly machine: Bytes;
   /** The host's clock, in seconds. */
   readonly time: number;
   /** With links resolved. */
@@ -105,11 +111,13 @@ export async function withClaim<T>(
 
 async function open(session: Session, site: Site, access: 'read' | 'write', meanwhile?: () => void) {
   const { stateDirectory } = site.target;
-  const args = [
-    checkedHostPath('destination', site.destination),
-    stateDirectory === undefined ? '' : checkedHostPath('stateDirectory', stateDirectory),
-    site.owner.replace(/\W/g, ''),
-  ];
+  const args = [site.destination, stateDirectory ?? '', site.owner.replace(/\W/g, '')];
+  try {
+    args[0] = checkedHostPath('destination', site.destination);
+    if (stateDirectory !== undefined) args[1] = checkedHostPath('stateDirectory', stateDirectory);
+  } catch (error) {
+    unusable(error);
+  }
   const answers = {
     host: session.ask(`open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`),
     lock: session.ask(access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"'),
@@ -121,11 +129,20 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
   for (const answer of Object.values(answers)) answer.catch(() => {});
   meanwhile?.();
 
-  const [uid, gid, time, gzip, destination = '', stateFolder = ''] = (await answers.host).split('\n');
+  const greeting = await answers.host.catch(unusable);
+  const [uid, ids = '', time, gzip, machine = '', destination = '', stateFolder = ''] = greeting.split('\n');
   const missing = (await answers.lock).trim();
   if (missing === 'busy') return undefined;
   session.compresses = gzip === 'gzip';
-  const host = { uid: Number(uid), gid: Number(gid), time: Number(time), missing: Number(missing) };
+  const groups = ids.split(' ').map(Number);
+  const host = {
+    uid: Number(uid),
+    gid: groups[0]!,
+    groups,
+    machine,
+    time: Number(time),
+    missing: Number(missing),
+  };
 
   const parsed = Manifest.parse(await answers.manifest);
   if (!parsed && access === 'write') {
@@ -140,6 +157,10 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
     view,
     await answers.others,
   );
+}
+
+function unusable(error: unknown): never {
+  throw error instanceof UserError ? new UnusableDestination(error.message) : error;
 }
 
 function parseMounts(answer: Bytes, destination: Bytes): Pick<Host, 'device' | 'mounts'> {

@@ -38,6 +38,7 @@ export interface Facts {
   settledHooks: string[];
   driftToken?: string;
   cleanupId?: string;
+  placeId?: string;
 }
 
 /** One step, applied in the order of these fields. */

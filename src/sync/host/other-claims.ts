@@ -25,27 +25,33 @@ export async function readOtherClaims({
   otherClaims,
 }: Claim): Promise<OtherClaim[]> {
   const heads = [...slices(otherClaims.split('\n').slice(0, -1), 3)] as Array<[Bytes, Bytes, Bytes]>;
-  const ours = `${host.destination}/`;
+
   return Promise.all(
     heads.map(async ([folder, sequence, destination]) => {
       const theirs =
         Manifest.parse(await session.askBytes(`print_manifest ${quote(folder)}`)) ?? new Manifest();
-      const entries = new Map<Bytes, Placed>();
-      for (const entry of [...theirs.entries.values(), ...theirs.pending.values()]) {
-        const absolute = `${destination}/${entry.path}`;
-        if (absolute.startsWith(ours)) entries.set(absolute.slice(ours.length), entry);
-      }
+      const all = [...theirs.entries.values(), ...theirs.pending.values()];
       return {
         folder,
         label: theirs.facts.label ?? `the owner of ${toText(destination)}`,
         sequence: Number(sequence) || 0,
         isNewer: Number(sequence) > manifest.facts.sequence,
-        entries,
+        entries: entriesInside(host.destination, { destination, entries: all }),
         isContained: destination === host.destination,
         createdParents: theirs.facts.createdParents,
       };
     }),
   );
+}
+
+/** Those of another destination's entries that lie inside ours, by our paths. */
+export function entriesInside(ours: Bytes, theirs: { destination: Bytes; entries: Iterable<Placed> }) {
+  const inside = new Map<Bytes, Placed>();
+  for (const entry of theirs.entries) {
+    const absolute = `${theirs.destination}/${entry.path}`;
+    if (absolute.startsWith(`${ours}/`)) inside.set(absolute.slice(ours.length + 1), entry);
+  }
+  return inside;
 }
 
 /** Whether we must leave a path alone although it has left our source. */

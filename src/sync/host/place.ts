@@ -4,7 +4,7 @@ import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
 import { Patterns } from '../patterns';
 import { forPaths, pathsOf, quote } from '../shell';
-import { Changes } from './changes';
+import { Changes, samePermissions, SET_ID_BITS } from './changes';
 import { Claim } from './claim';
 import { Placed } from './manifest';
 import { isClosed, keptOpen, setPermissions, Stage } from './stage';
@@ -42,10 +42,13 @@ export class Placement {
     const { adjust, clear, remove } = this.changes;
     const touched = [this.moved, this.overwritten, adjust, clear, remove].flatMap(pathsOf);
     const folders = [...ancestorsOf(touched), ...pathsOf(adjust.filter(({ kind }) => kind === 'folder'))];
+    const reset = this.overwritten.filter((entry) => this.resetsPermissions(entry));
+    const notReset = this.overwritten.filter((entry) => !this.resetsPermissions(entry));
     this.claim.session.run(
       forPaths('require_folders', folders) +
         forPaths('chmod u+rwx', pathsOf(this.opened)) +
-        forPaths('require_writable', this.parents) +
+        forPaths('require_writable', [...this.parents, ...pathsOf(notReset)]) +
+        forPaths('require_own', pathsOf([...adjust.filter(({ kind }) => kind !== 'link'), ...reset])) +
         forPaths('require_unchanged', touched),
     );
   }
@@ -73,6 +76,8 @@ export class Placement {
     const steps = [
       'missing_parents=\n',
       removeEntries(clear, 'rmdir'),
+      // GNU's chmod leaves a folder's set-id bits unless it is told in so many words.
+      forPaths('chmod ug-s', pathsOf(adjust.filter((entry) => this.dropsSetId(entry)))),
       setPermissions(adjust.map(keptOpen)),
       this.moves(stage),
       ...this.overwritten.map((entry) => this.overwrite(entry, stage)),
@@ -82,6 +87,10 @@ export class Placement {
       'close_stage',
     ];
     this.claim.session.run(steps.join(''));
+  }
+
+  private dropsSetId({ path, mode }: Placed): boolean {
+    return ((this.view.at(path)?.mode ?? 0) & ~mode & SET_ID_BITS) !== 0;
   }
 
   private moves(stage: Stage): string {
@@ -102,12 +111,16 @@ export class Placement {
   /** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. */
   private overwrite(entry: Placed, stage: Stage): string {
     const live = quote(`./${entry.path}`);
-    const { mode } = this.view.at(entry.path)!;
-    const meanwhile = (mode & entry.mode & 0o777) | 0o200;
+    const write = `cat ${stage.path(entry)} >${live}\n${stage.touch} ${live} 2>/dev/null || :\n`;
+    if (!this.resetsPermissions(entry)) return write;
+    const meanwhile = (this.view.at(entry.path)!.mode & entry.mode & 0o777) | 0o200;
+    return `chmod ${octal(meanwhile)} ${live}\n${write}${setPermissions([entry])}`;
+  }
+
+  /** A write needs the owner's write bit, and drops the set-id bits. */
+  private resetsPermissions(entry: Placed): boolean {
     return (
-      (meanwhile === mode ? '' : `chmod ${octal(meanwhile)} ${live}\n`) +
-      `cat ${stage.path(entry)} >${live}\n${stage.touch} ${live} 2>/dev/null || :\n` +
-      (meanwhile === entry.mode && (entry.uid ?? entry.gid) === undefined ? '' : setPermissions([entry]))
+      !samePermissions(entry, this.view.at(entry.path)!) || (entry.mode & (SET_ID_BITS | 0o200)) !== 0o200
     );
   }
 }

@@ -1,4 +1,5 @@
 import { Bytes } from '../entry';
+import { pathsOf } from '../shell';
 import { sameContent } from './changes';
 import { Claim } from './claim';
 import { Placed } from './manifest';
@@ -12,6 +13,13 @@ export async function examine({ view, manifest }: Claim, wanted: ReadonlyMap<Byt
     })(),
   );
   await view.read(({ path, size }) => candidates.some((entries) => entries.get(path)?.size === size));
+}
+
+/** The manifest knows owners only where a rule has set them, so a new rule needs a look. */
+export function learnRuledOwners({ view }: Claim, entries: Placed[]): Promise<void> {
+  const isUnknown = (entry: Placed, id: 'uid' | 'gid') =>
+    entry[id] !== undefined && view.at(entry.path)?.[id] === undefined;
+  return view.refresh(pathsOf(entries.filter((entry) => isUnknown(entry, 'uid') || isUnknown(entry, 'gid'))));
 }
 
 /** Of the entries that an interrupted sync meant to place, keeps those that it did. */

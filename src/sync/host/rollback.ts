@@ -2,10 +2,10 @@ import { Bytes } from '../entry';
 import { Patterns } from '../patterns';
 import { forPaths, pathsOf, quote } from '../shell';
 import { changedPaths, Changes, planChanges } from './changes';
-import { Claim } from './claim';
+import { Claim, Host } from './claim';
 import { Placed, Undo } from './manifest';
 import { Placement } from './place';
-import { Stage } from './stage';
+import { mayGive, Stage } from './stage';
 import { HostView } from './view';
 
 export const FORGET_UNDO = 'remove_tree "$claim/undo"';
@@ -19,11 +19,12 @@ export async function prepareUndo(
   changes: Changes,
 ): Promise<Undo[]> {
   const paths = changedPaths(changes).filter((path) => !manifest.undo.has(path));
-  await view.refresh(paths);
+  // Folders are always looked at, and may have been opened for writing since.
+  await view.refresh(paths.filter((path) => !view.isFolder(path)));
   const cleared = new Map(changes.clear.map((found) => [found.path, found]));
   const undo = paths.map((path) => {
     const found = view.at(path) ?? cleared.get(path);
-    return { path, was: found && restorable(found, host.uid === 0), record: manifest.entries.get(path) };
+    return { path, was: found && restorable(found, host), record: manifest.entries.get(path) };
   });
   const files = undo.filter(({ was }) => was && was.kind !== 'folder');
   if (manifest.undo.size === 0) session.run(FORGET_UNDO);
@@ -62,7 +63,7 @@ export async function rollBack(claim: Claim, inPlace: Patterns): Promise<Bytes[]
   return paths;
 }
 
-/** Only root can give a file back to any owner and group. */
-function restorable({ path, kind, mode, size, content, uid, gid }: Placed, isRoot: boolean): Placed {
-  return { path, kind, mode, size, content, ...(isRoot && { uid, gid }) };
+/** Only root can give a file back to another owner. */
+function restorable({ path, kind, mode, size, content, uid, gid }: Placed, host: Host): Placed {
+  return { path, kind, mode, size, content, uid: host.uid === 0 ? uid : undefined, gid: mayGive(host, gid) };
 }

@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { Bytes, octal } from '../entry';
+import { Bytes, octal, parentOf } from '../entry';
 import { groupBy } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
-import { Claim } from './claim';
+import { Claim, Host } from './claim';
 import { Placed } from './manifest';
+
+const SET_GROUP_ID = 0o2000;
 
 /** A private folder inside the destination, in which new entries are completed before they go live. */
 export class Stage {
@@ -26,12 +28,23 @@ export class Stage {
   /** Adds the folders, and gives everything its owner and mode. Files have arrived with their mode. */
   complete(entries: Placed[]): void {
     const folders = entries.filter(({ kind }) => kind === 'folder');
-    const unfinished = entries.filter(
-      ({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined,
-    );
+    const unfinished = entries
+      .map((entry) => this.inheriting(entry))
+      .filter(({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined);
     this.claim.session.run(
       forPaths('mkdir -p', pathsOf(folders), this.tree) + setPermissions(unfinished.map(keptOpen), this.tree),
     );
+  }
+
+  /** What a set-group-id folder below the destination would have passed on, had the entry been made there. */
+  private inheriting(entry: Placed): Placed {
+    const { view, host } = this.claim;
+    let folder = parentOf(entry.path);
+    while (folder && !view.isFolder(folder)) folder = parentOf(folder);
+    const parent = folder ? view.at(folder) : undefined;
+    if (!parent || !(parent.mode & SET_GROUP_ID)) return entry;
+    const mode = entry.kind === 'folder' ? entry.mode | SET_GROUP_ID : entry.mode;
+    return { ...entry, mode, gid: entry.gid ?? mayGive(host, parent.gid) };
   }
 
   /** The command that dates files as new. */
@@ -43,6 +56,11 @@ export class Stage {
   path(entry: Placed): string {
     return quote(`${this.tree}/${entry.path}`);
   }
+}
+
+/** The group, if the login can give files to it. */
+export function mayGive({ uid, groups }: Host, gid?: number): number | undefined {
+  return uid === 0 || groups.some((group) => group === gid) ? gid : undefined;
 }
 
 /** A folder stays writable for its owner until it has been filled and moved. */

@@ -92,6 +92,13 @@ require_writable() {
   done
 }
 
+require_own() {
+  for path; do
+    [ "$uid" = 0 ] || [ -O "$path" ] ||
+      fail "Permission denied: $destination${path#.} needs another mode or owner, but is not the login's. Mend that, or use sudo."
+  done
+}
+
 # Moves staged entries into the folder $1, which is on another file system, where mv would copy in place.
 move_across() {
   folder=$1 detour=$destination/$1/${stage##*/}

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { errorCode, UserError } from '../../common/errors';
-import { Bytes, displayName, Kind, toBytes, toLocalPath } from '../entry';
+import { baseName, Bytes, displayName, Kind, toBytes, toLocalPath } from '../entry';
 import { Patterns } from '../patterns';
 
 const EXCLUDED_BY_DEFAULT =
@@ -20,6 +20,9 @@ export interface Scan {
 export function walk(root: string, exclude: string[], skippedFolder: string): Scan {
   const [prefix, skipped] = [toBytes(`${root}/`), fs.statSync(skippedFolder, { bigint: true })];
   const excluded = new Patterns(exclude);
+  // `!app/**` is no wish to ship a state file: only a negation that names the kind lifts a default.
+  const negated = exclude.flatMap((text) => text.match(/(?<=^!).*\S/gm) ?? []);
+  const lifted = new Patterns(negated.filter((pattern) => EXCLUDED_BY_DEFAULT.test(baseName(pattern))));
   const paths: Bytes[] = [];
   const stats: number[] = [];
   let path: Bytes = '';
@@ -35,7 +38,8 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
       const local = toLocalPath(prefix + path);
       const stat = fs.lstatSync(local);
       const kind = kindOf(stat.mode);
-      if (excluded.match(path, kind ?? 'file', EXCLUDED_BY_DEFAULT.test(name))) continue;
+      if (EXCLUDED_BY_DEFAULT.test(name) && !lifted.match(path, kind ?? 'file')) continue;
+      if (excluded.match(path, kind ?? 'file')) continue;
       if (!kind)
         throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
       if (kind === 'folder' && isSkipped(local, stat)) continue;
