@@ -78,7 +78,7 @@ function removeFrom(site: Site, guard: keyof Cleanup, id: string, successor?: Su
 
 async function removeEverything(claim: Claim, site: Site, successor?: Successor): Promise<void> {
   const { session, manifest, view, host } = claim;
-  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, new Map())]);
+  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, [])]);
   settleInterruptedSync(claim);
   const kept = successor?.machine === host.machine ? entriesInside(host.destination, successor) : new Map();
   const { unwanted } = sortLeftovers(claim, kept, others);

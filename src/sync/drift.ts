@@ -31,7 +31,7 @@ function newToken(findings: string[]): string {
 
 async function describeDrift(claim: Claim): Promise<string> {
   const { manifest, view } = claim;
-  await examine(claim, new Map());
+  await examine(claim, []);
   const findings = [...manifest.entries.values()].flatMap((entry) => {
     const found = view.at(entry.path);
     const name = displayName(entry.path);

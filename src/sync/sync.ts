@@ -43,21 +43,18 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const { session, manifest, view, host } = claim;
   const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
 
+  // Most entries of most syncs are as recorded, here and on the host, and need no further thought.
+  const open = entries.filter((entry) => entry.owner || entry.group || !isAsRecorded(claim, entry));
   const [others] = await Promise.all([
     readOtherClaims(claim),
-    examine(claim, wanted),
-    resolveOwners(claim, entries),
+    examine(claim, open),
+    resolveOwners(claim, open),
   ]);
   settleInterruptedSync(claim);
-  await learnRuledOwners(claim, entries);
-  recognize(claim, entries, others, content);
+  await learnRuledOwners(claim, open);
+  recognize(claim, open, others, content);
   const { unwanted, lost } = sortLeftovers(claim, wanted, others);
-  const changes = await planChanges(view, {
-    wanted: entries,
-    unwanted,
-    records: manifest.entries,
-    login: host,
-  });
+  const changes = await planChanges(view, { wanted: open, unwanted, records: manifest.entries, login: host });
   const summary = summarize(claim, changes);
 
   const hasHooks = job.hooks.validate.length + job.hooks.onChange.length + job.hooks.healthCheck.length > 0;
@@ -87,7 +84,7 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const undo = job.hooks.healthCheck.length > 0 ? await prepareUndo(claim, changes) : [];
 
   // Recorded before it is done, so that the next sync can finish it from any point.
-  const pending = entries.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
+  const pending = open.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
   const pathsChanged =
     unwanted.length + lost.length > 0 || pending.some(({ path }) => !manifest.entries.has(path));
   const sequence = takeOver(claim, wanted, others);
@@ -116,10 +113,20 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   return `${summary}, ${formatSize(sent)} sent`;
 }
 
+function isAsRecorded({ view, manifest }: Claim, entry: Placed): boolean {
+  const record = manifest.entries.get(entry.path);
+  return sameRecord(entry, record) && view.at(entry.path) === record;
+}
+
 function sameRecord(entry: Placed, record: Placed | undefined): boolean {
-  if (!record || !sameContent(entry, record)) return false;
-  return (['mode', 'uid', 'gid', 'adopted', 'chunks'] as const).every(
-    (field) => entry[field] === record[field],
+  return (
+    record !== undefined &&
+    sameContent(entry, record) &&
+    entry.mode === record.mode &&
+    entry.uid === record.uid &&
+    entry.gid === record.gid &&
+    entry.adopted === record.adopted &&
+    entry.chunks === record.chunks
   );
 }
 

@@ -1,18 +1,16 @@
-import { Bytes } from '../entry';
 import { pathsOf } from '../shell';
 import { sameContent } from './changes';
 import { Claim } from './claim';
 import { Placed } from './manifest';
 
 /** Learns what the host has at every path that is ours or wanted, hashing only what could match. */
-export async function examine({ view, manifest }: Claim, wanted: ReadonlyMap<Bytes, Placed>): Promise<void> {
-  const candidates = [wanted, manifest.entries, manifest.pending];
-  await view.look(
-    (function* () {
-      for (const entries of candidates) yield* entries.keys();
-    })(),
+export async function examine({ view, manifest }: Claim, wanted: Placed[]): Promise<void> {
+  const recorded = view.isComplete ? [] : [...manifest.entries.keys(), ...manifest.pending.keys()];
+  await view.look([...pathsOf(wanted), ...recorded]);
+  const sizes = new Map(wanted.flatMap(({ path, size }) => (view.at(path) ? [[path, size] as const] : [])));
+  await view.read(({ path, size }) =>
+    [sizes.get(path), manifest.entries.get(path)?.size, manifest.pending.get(path)?.size].includes(size),
   );
-  await view.read(({ path, size }) => candidates.some((entries) => entries.get(path)?.size === size));
 }
 
 /** The manifest knows owners only where a rule has set them, so a new rule needs a look. */
