@@ -30,10 +30,20 @@ const steps = {
   bundles: () => Promise.all([bundlePrograms(), packLibrary()]),
 };
 
+/** It is most of the code, and Node would parse it at every start of a program that rarely needs it. */
+const undiciApart = {
+  name: 'undici-apart',
+  setup: (build) =>
+    build.onResolve({ filter: /^undici$/ }, ({ kind }) =>
+      kind === 'entry-point' ? undefined : { path: './undici.cjs', external: true },
+    ),
+};
+
 /** `.cjs`, because the runner is staged inside users' projects, which may be ES modules. */
 async function bundlePrograms() {
   const { metafile } = await esbuild.build({
-    entryPoints: { runner: 'src/bin/runner.ts', cli: 'src/bin/cli.ts' },
+    entryPoints: { runner: 'src/bin/runner.ts', cli: 'src/bin/cli.ts', undici: 'undici' },
+    plugins: [undiciApart],
     outdir: 'lib',
     outExtension: { '.js': '.cjs' },
     bundle: true,

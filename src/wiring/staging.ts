@@ -10,6 +10,7 @@ import { onSynthesize } from './on-synthesize';
 const FOLDER = 'groundwork';
 const ID = 'groundwork-staging';
 const RUNNER = 'runner.cjs';
+const HTTP_CLIENT = 'undici.cjs';
 
 /** Our folder inside a stack's folder: the runner, its jobs and their files. */
 export class Staging extends Construct {
@@ -44,8 +45,9 @@ export class Staging extends Construct {
    */
   runnerCommand(): [program: string, script: string] {
     if (!this.writers.has(RUNNER)) this.checkRemoteRuns();
-    const bundle = path.join(__dirname, '../../lib', RUNNER);
-    const script = this.add(RUNNER, (file) => writeFileAtomically(file, fs.readFileSync(bundle)));
+    const stage = (name: string) => this.add(name, (file) => copyBundle(name, file));
+    const script = stage(RUNNER);
+    stage(HTTP_CLIENT);
     const node = carriedNodeOf(this);
     if (!node) return ['node', script];
     const name = node.system === 'Windows' ? 'node.exe' : 'node';
@@ -67,4 +69,9 @@ export class Staging extends Construct {
     }
     for (const [name, write] of this.writers) write(path.join(folder, name));
   }
+}
+
+function copyBundle(name: string, file: string): void {
+  const bundle = fs.readFileSync(path.join(__dirname, '../../lib', name));
+  if (!fs.existsSync(file) || !bundle.equals(fs.readFileSync(file))) writeFileAtomically(file, bundle);
 }

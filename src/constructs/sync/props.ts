@@ -43,7 +43,11 @@ export interface PathHook {
   /** A shell command, run in the destination. */
   readonly command: string;
 
-  /** @default - `hookTimeoutSeconds` */
+  /**
+   * How long the command may take.
+   *
+   * @default - `hookTimeoutSeconds`
+   */
   readonly timeoutSeconds?: number;
 }
 
@@ -87,7 +91,11 @@ export interface SyncedDirectoryProps {
   /** The absolute path on the host that receives the content of `source`. */
   readonly destination: string;
 
-  /** @default - `targets` is given */
+  /**
+   * The machine to sync to.
+   *
+   * @default - `targets` is given
+   */
   readonly target?: Target;
 
   /**
@@ -126,10 +134,18 @@ export interface SyncedDirectoryProps {
    */
   readonly allowEmptySource?: boolean;
 
-  /** @default - the source's modes without group and other write, and the login user as the owner */
+  /**
+   * Modes, owners and groups, by pattern.
+   *
+   * @default - the source's modes without group and other write, and the login user as the owner
+   */
   readonly permissions?: PermissionRule[];
 
-  /** @default - none */
+  /**
+   * Files made from text and tokens, synced beside the source's.
+   *
+   * @default - none
+   */
   readonly generatedFiles?: GeneratedFile[];
 
   /**
@@ -211,9 +227,17 @@ export interface SyncedDirectoryProps {
    */
   readonly deleteOnDestroy?: boolean;
 
-  /** @default TriggerResource.TERRAFORM_DATA */
+  /**
+   * The kind of resource that stands for the sync.
+   *
+   * @default TriggerResource.TERRAFORM_DATA
+   */
   readonly triggerResource?: TriggerResource;
 
-  /** @default - only what its tokens refer to */
+  /**
+   * What must exist before the sync starts.
+   *
+   * @default - only what its tokens refer to
+   */
   readonly dependsOn?: ITerraformDependable[];
 }

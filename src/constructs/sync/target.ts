@@ -3,10 +3,18 @@ export interface SshHostOptions {
   /** A host name, an address, or an alias from ssh_config. */
   readonly host: string;
 
-  /** @default - what ssh_config says, or 22 */
+  /**
+   * The SSH server's port.
+   *
+   * @default - what ssh_config says, or 22
+   */
   readonly port?: number;
 
-  /** @default - what ssh_config says, or the local user's name */
+  /**
+   * The user to log in as.
+   *
+   * @default - what ssh_config says, or the local user's name
+   */
   readonly user?: string;
 
   /**

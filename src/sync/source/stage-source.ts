@@ -31,11 +31,13 @@ export function stageSource(root: string, options: SourceOptions, folder: string
   const stored = storeChanges(root, scan, folder, last);
   const permissionsOf = permissionsBy(options.rules);
   const entries = scan.paths.map((path, index): StagedEntry => {
+    const place = stored[index]!;
+    if ('path' in place) return place;
     const sourceMode = statOf(scan.stats, index, Stat.mode);
     const kind = kindOf(sourceMode)!;
     const size = kind === 'file' ? statOf(scan.stats, index, Stat.size) : 0;
     const { mode, explicit, owner, group } = permissionsOf(path, kind, sourceMode);
-    const { content, pack, offset } = stored[index]!;
+    const { content, pack, offset } = place;
     return { path, kind, mode, size, content, pack, offset, explicit, owner, group };
   });
 
@@ -53,21 +55,28 @@ export function stageSource(root: string, options: SourceOptions, folder: string
   });
 }
 
-/** Gives the content and place of each scanned path. */
-function storeChanges(root: string, { paths, stats }: Scan, folder: string, last?: Summary): Stored[] {
+/** Gives the content and place of each scanned path, or its whole earlier entry if that still holds. */
+function storeChanges(
+  root: string,
+  { paths, stats }: Scan,
+  folder: string,
+  last?: Summary,
+): Array<Stored | StagedEntry> {
   const earlierEntries = last ? readEntries(folder, last) : [];
   const earlierStats = last ? readStats(folder, last) : stats;
-  const earlierIndexes = new Map<Bytes, number>();
-  earlierEntries.forEach(({ path }, index) => earlierIndexes.set(path, index));
+  let earlierIndexes: Map<Bytes, number> | undefined;
+  const indexOf = (path: Bytes) =>
+    (earlierIndexes ??= new Map(earlierEntries.map((entry, index) => [entry.path, index]))).get(path) ?? -1;
 
   const prefix = toBytes(`${root}/`);
   const [toRead, readIndexes]: [FileToStore[], number[]] = [[], []];
   const stored = paths.map((path, index): Stored => {
     const kind = kindOf(statOf(stats, index, Stat.mode));
-    if (kind === 'folder') return NOT_STORED;
-    const earlierIndex = earlierIndexes.get(path) ?? -1;
+
+    const earlierIndex = earlierEntries[index]?.path === path ? index : indexOf(path);
     const earlier = earlierEntries[earlierIndex];
     if (earlier && sameStat(stats, index, earlierStats, earlierIndex)) return earlier;
+    if (kind === 'folder') return NOT_STORED;
     if (kind === 'link') return { ...NOT_STORED, content: linkTarget(prefix + path) };
     const size = statOf(stats, index, Stat.size);
     readIndexes.push(index);
