@@ -63,7 +63,7 @@ export interface Site {
   readonly owner: string;
 }
 
-/** The ids of the resources that may remove a sync's files: on destroy, and after a move. */
+/** The ids of the construct's clean-up resource, and of the resource for this host and destination. */
 export interface Cleanup {
   readonly cleanupId: string;
   readonly placeId: string;

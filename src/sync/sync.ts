@@ -1,10 +1,9 @@
 import { activate } from './activate';
-import { cleanLeftPlaces } from './clean-up';
 import { Bytes, Entry } from './entry';
 import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim, withClaim } from './host/claim';
-import { Placed } from './host/manifest';
+import { isRuledFolder, Placed } from './host/manifest';
 import { readOtherClaims } from './host/other-claims';
 import { Placement } from './host/place';
 import { examine, learnRuledOwners, settleInterruptedSync } from './host/reconcile';
@@ -13,6 +12,7 @@ import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
 import { formatSize, hide, log } from './log';
+import { Notes } from './notes';
 import { retireEmptyClaims, sortLeftovers, takeOver } from './ownership';
 import { Patterns } from './patterns';
 import { pathsOf } from './shell';
@@ -27,16 +27,11 @@ export async function sync(job: SyncJob): Promise<void> {
   hide(job.hidden);
   let wanted: Map<Bytes, Wanted> | undefined;
   const load = () => (wanted ??= loadWanted(job));
-  const successor = await withTransport(job, async (transport) => {
-    const use = async (claim: Claim) => ({
-      summary: await converge(job, transport, claim, load()),
-      ...claim.host,
-    });
-    const { summary, machine, destination } = await withClaim(transport, job, 'write', use, load);
+  await withTransport(job, async (transport) => {
+    const use = (claim: Claim) => converge(job, transport, claim, load());
+    const summary = await withClaim(transport, job, 'write', use, load);
     log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
-    return { machine, destination, entries: [...load().values()] };
   });
-  if (job.cleanup) await cleanLeftPlaces(job.cleanup.cleanupId, { successor });
 }
 
 async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
@@ -87,14 +82,12 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const pending = open.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
   const pathsChanged =
     unwanted.length + lost.length > 0 || pending.some(({ path }) => !manifest.entries.has(path));
-  const sequence = takeOver(claim, wanted, others);
+  const [sequence, placeId] = [takeOver(claim, wanted, others), job.cleanup?.placeId ?? ''];
   const facts = {
     label: job.label,
     sequence,
     settledHooks: due.settled,
-    cleanupId: '',
-    placeId: '',
-    ...job.cleanup,
+    placeId,
   };
   claim.record({ drop: lost, pending, owed: changed, undo, facts });
   session.run(`write_head ${sequence}`);
@@ -104,10 +97,13 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
 
   await activate(job, claim, due, entries);
   retireEmptyClaims(claim, others);
+  if (job.cleanup && manifest.facts.arrivedAt !== placeId) {
+    new Notes(job.cleanup.cleanupId).arrive(placeId, (await view.identify(pathsOf(entries))).values());
+  }
   const hadUndo = manifest.undo.size > 0;
   claim.record({
     clear: ['owed', 'undo'],
-    facts: { settledHooks: due.all, driftToken: job.driftToken ?? '' },
+    facts: { settledHooks: due.all, driftToken: job.driftToken ?? '', arrivedAt: placeId },
   });
   if (hadUndo) session.run(FORGET_UNDO);
   return `${summary}, ${formatSize(sent)} sent`;
@@ -126,7 +122,8 @@ function sameRecord(entry: Placed, record: Placed | undefined): boolean {
     entry.uid === record.uid &&
     entry.gid === record.gid &&
     entry.adopted === record.adopted &&
-    entry.chunks === record.chunks
+    entry.chunks === record.chunks &&
+    isRuledFolder(entry) === isRuledFolder(record)
   );
 }
 

@@ -2,6 +2,7 @@ import { UserError } from '../common/errors';
 import { Bytes, digest, displayName, hashEntries, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
+import { isRuledFolder } from './host/manifest';
 import { OtherClaim } from './host/other-claims';
 import { stalePlan, SyncJob } from './job';
 import { log } from './log';
@@ -69,7 +70,8 @@ export function recognize(
     const isShared = others.some((other) => other.entries.has(entry.path));
     const given = isShared ? found.mode : adopted;
     if (given === undefined) continue;
-    const mode = sharedFolderMode(given, entry.mode);
+    const isRuledByOthers = others.some((other) => isRuledFolder(other.entries.get(entry.path)));
+    const mode = isRuledByOthers ? given : sharedFolderMode(given, entry.mode);
     if (!record && (mode !== entry.mode || mode !== found.mode)) {
       log(
         `${displayName(entry.path)} was here before us with mode ${octal(found.mode)}, and has ${octal(mode)} now.`,

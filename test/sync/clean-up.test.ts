@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { TerraformIterator } from 'cdktf';
 import { Target } from 'cdktf-groundwork';
 import { startSshd } from '../support/sshd';
 import { engines } from '../support/tools';
@@ -100,6 +101,59 @@ test('a destination that never worked blocks neither its correction nor a destro
   await failTo(`${site.area}/file/y`);
   await site.destroy();
   expect(fs.readdirSync(site.area)).toEqual(['file']);
+});
+
+test('a move between hosts that share their storage removes nothing', async () => {
+  const [site, next] = [new Site(server, { 'dir/a': 'a' }), await startSshd()];
+  for (const login of [server.login, next.login]) {
+    site.props = { deleteOnDestroy: true, target: Target.ssh(login) };
+    await site.deploy();
+    site.expectEqual();
+  }
+});
+
+test.each(engines)('%s: a fleet keeps its old places until every sync has succeeded', async (engine) => {
+  const site = new Site(server, undefined, { engine });
+  const deployTo = (hosts, validate) => {
+    site.props = () => {
+      const forEach = TerraformIterator.fromMap(hosts);
+      const target = Target.ssh({ ...server.login, host: forEach.key });
+      return {
+        forEach,
+        target,
+        destination: `${site.area}/${forEach.value}`,
+        deleteOnDestroy: true,
+        validate,
+      };
+    };
+    site.stage();
+    return site.attempt('apply');
+  };
+  await deployTo({ '127.0.0.1': 'one' }, []);
+  const before = readTree(site.area);
+  expect(before).toEqual({ one: '755/', 'one/a.txt': '644 one' });
+  expect((await deployTo({ localhost: 'one' }, ['false'])).status).toBe(1);
+  expect(readTree(site.area)).toEqual(before);
+  const notInOne = ['! test "${GROUNDWORK_DESTINATION##*/}" = one'];
+  expect((await deployTo({ '127.0.0.1': 'zero', localhost: 'one' }, notInOne)).status).toBe(1);
+  expect(readTree(site.area)).toMatchObject(before);
+  await deployTo({ localhost: 'one' }, []);
+  expect(readTree(site.area)).toEqual(before);
+  await site.destroy();
+  expect(readTree(site.area)).toEqual({});
+});
+
+test('a refused login fails a destroy, with a way out', async () => {
+  const site = new Site(server);
+  site.props = {
+    deleteOnDestroy: true,
+    target: Target.ssh({ ...server.login, user: 'typo', waitSeconds: 0 }),
+  };
+  site.stage();
+  await site.attempt('apply');
+  const { output } = await site.attempt('destroy');
+  fs.rmSync(/To leave its files there, delete (\S+)/.exec(output)[1]);
+  await site.destroy();
 });
 
 test('a host that is gone does not block the destroy', async () => {

@@ -62,6 +62,24 @@ describe('within one app', () => {
     expect(() => project().synth(byToken)).toThrow('main/a and main/b both claim /etc/x');
   });
 
+  test("two rules that disagree on a shared folder's mode are an error", () => {
+    const define = (stack) => {
+      for (const [name, directoryMode] of [
+        ['one', '0700'],
+        ['three', '0755'],
+      ]) {
+        const permissions = [{ pattern: 'conf/', directoryMode }];
+        new SyncedDirectory(stack, name, {
+          source: `site/${name}`,
+          destination: '/etc',
+          target: Target.local(),
+          permissions,
+        });
+      }
+    };
+    expect(() => project().synth(define)).toThrow('both claim /etc/conf on');
+  });
+
   test('a shared folder, a similar name and another host are fine', () => {
     const define = (stack) => {
       declare(stack, 'one', 'site/one', '/etc');

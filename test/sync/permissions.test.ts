@@ -10,14 +10,19 @@ const failing = { healthCheck: ['false'], healthCheckAttempts: 1 };
 test('only a rule that names a sensitive file widens it', async () => {
   const site = new Site(undefined);
   site.props = {
-    generatedFiles: ['.env', 'conf/shared'].map((path) => ({ path, content: 'x', sensitive: true })),
+    generatedFiles: ['.env', 'conf/shared', 'a.key'].map((path) => ({ path, content: 'x', sensitive: true })),
     permissions: [
       { pattern: '*', mode: '0644' },
+      { pattern: '*.key', mode: '0440' },
       { pattern: '/conf/shared', mode: '0640' },
     ],
   };
   await site.sync();
-  expect(readTree(site.destination)).toMatchObject({ '.env': '600 x', 'conf/shared': '640 x' });
+  expect(readTree(site.destination)).toMatchObject({
+    '.env': '600 x',
+    'a.key': '400 x',
+    'conf/shared': '640 x',
+  });
 });
 
 test("a second construct does not open the first one's folder", async () => {
@@ -27,6 +32,13 @@ test("a second construct does not open the first one's folder", async () => {
   await first.sync();
   await second.sync();
   expect(readTree(first.destination).conf).toBe('700/');
+
+  // Nor does it close a folder that the first one's rule opens.
+  first.props = { permissions: [{ pattern: 'conf/', directoryMode: '0755' }] };
+  fs.chmodSync(`${second.source}/conf`, 0o750);
+  await first.sync();
+  await second.sync();
+  expect(readTree(first.destination).conf).toBe('755/');
 });
 
 (process.getuid() === 0 ? describe : describe.skip).each([

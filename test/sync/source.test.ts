@@ -137,6 +137,12 @@ test("a rule that only confirms a folder's mode, and a generated file's text bes
   expect(planned(generated(`A=1 ${Fn.upper('x')}`))).not.toBe(planned(generated(`A=2 ${Fn.upper('x')}`)));
 });
 
+test('bringing one default back leaves the others inside it excluded', () => {
+  const site = new Site(undefined, { '.terraform/plugin': '', '.terraform/terraform.tfstate': '' });
+  site.props = { exclude: ['!.terraform'] };
+  expect(Object.keys(triggersOf(site).files)).toEqual(['.terraform/', '.terraform/plugin']);
+});
+
 test('a large tree is listed by folder, and an edit changes one line', () => {
   const site = new Site(
     undefined,

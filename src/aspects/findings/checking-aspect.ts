@@ -4,18 +4,7 @@ import { Findings } from './findings';
 import { addSynthCheck, CheckRun } from './synth-checks';
 import { CheckingAspectOptions } from './types';
 
-// To write an aspect, implement `_check` and `require` the rules there, so that importing stays cheap:
-//
-//     export class TfvarsAspect extends CheckingAspect {
-//       constructor(scope: IConstruct, options: TfvarsAspectOptions = {}) { super(scope, options); }
-//
-//       /** @internal */
-//       protected _check({ stacks, report }: CheckRun): void {
-//         for (const { stack, config, folder } of stacks) report(stack, checkOne(config, folder));
-//         report(this._scope, checkAcross(stacks));
-//       }
-//     }
-//
+// An aspect implements `_check`, and requires its rules there, so that importing stays cheap.
 // A construct that is no aspect uses `reportAtSynth` from ./synth-checks.
 
 /**

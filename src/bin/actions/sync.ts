@@ -1,3 +1,4 @@
+import type { Cleanup, Site, SyncJob } from '../../sync/job';
 import { Actions } from './action';
 
 const jobs = () => require('../../sync/job') as typeof import('../../sync/job');
@@ -6,10 +7,7 @@ const cleaning = () => require('../../sync/clean-up') as typeof import('../../sy
 export const syncActions: Actions = {
   async sync([file = '']) {
     const { readJob, VALUE_VARIABLE } = jobs();
-    const job = readJob<import('../../sync/job').SyncJob>(
-      file,
-      (index) => process.env[VALUE_VARIABLE + index],
-    );
+    const job = readJob<SyncJob>(file, (index) => process.env[VALUE_VARIABLE + index]);
     // They may be secrets, which ssh and local hooks must not inherit.
     for (const name of Object.keys(process.env))
       if (name.startsWith(VALUE_VARIABLE)) delete process.env[name];
@@ -23,11 +21,13 @@ export const syncActions: Actions = {
     process.stdout.write(token, () => process.exit());
   },
 
-  async 'sync-clean-up'([cleanupId = '']) {
-    await cleaning().cleanUp(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), cleanupId);
-  },
+  'sync-clean-up': ([cleanupId = '']) => cleaning().cleanUp(cleanupId, 'destroy'),
+
+  'sync-sweep': ([cleanupId = '']) => cleaning().cleanUp(cleanupId, 'move'),
 
   async 'sync-leave'([placeId = '']) {
-    cleaning().noteLeftPlace(jobs().parseJob(process.env.GROUNDWORK_SITE ?? ''), placeId);
+    const { Notes } = require('../../sync/notes') as typeof import('../../sync/notes');
+    const site = jobs().parseJob<Site & Cleanup>(process.env.GROUNDWORK_SITE ?? '');
+    new Notes(site.cleanupId).leave(site, placeId);
   },
 };

@@ -4,6 +4,7 @@ import { UserError } from '../../common/errors';
 import { checkedHostPath } from '../../sync/checks';
 import { Hooks, JOB_VERSION, Site } from '../../sync/job';
 import { literal } from '../../wiring/escape';
+import { CleanupResources } from './clean-up';
 import { planGeneratedFiles } from './generated-files';
 import { declareHostSync } from './host-sync';
 import { batchesOf, hooksOf, patterns, sourceOptionsOf } from './options';
@@ -47,6 +48,7 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
   const what = { content: source.contentHash, generated: generated.triggers, hooks: hookTriggers(hooks) };
   const triggers = isFleet ? what : { ...what, ...listing };
 
+  const cleanups = props.deleteOnDestroy ? new CleanupResources(scope, props) : undefined;
   const syncs: ITerraformDependable[] = [];
   let after: ITerraformDependable[] = [];
   for (const batch of batches) {
@@ -59,10 +61,11 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
         owner,
       };
       claimPaths({ scope: host, site, forEach, source, generated: generated.entries });
-      return declareHostSync(host, { props, site, job, triggers, after });
+      return declareHostSync(host, { props, site, job, triggers, after, cleanups });
     });
     syncs.push(...after);
   }
+  cleanups?.sweepAfter(syncs);
 
   const versions = Object.entries(generated.triggers).sort().flat();
   return {

@@ -51,7 +51,7 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
       add(folder, 'folder', permissionsBy(rules)(folder, 'folder', 0o755));
     // A rule for many files, such as `*`, was not written with this secret in mind.
     const forSecret = (rule: Rule) =>
-      baseName(rule.pattern) === baseName(path) ? rule : { ...rule, mode: undefined };
+      baseName(rule.pattern) === baseName(path) ? rule : { ...rule, mode: rule.mode && rule.mode & 0o700 };
     const permissions = permissionsBy(sensitive ? rules.map(forSecret) : rules)(
       bytes,
       'file',

@@ -2,15 +2,15 @@ import { ITerraformDependable, ITerraformIterator } from 'cdktf';
 import { Construct } from 'constructs';
 import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
-import { resolveTokens } from '../../wiring/hcl-output';
+
 import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
 import { Staging } from '../../wiring/staging';
-import { declareCleanup } from './clean-up';
+import { CleanupResources } from './clean-up';
 import { stageJob } from './job-file';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { requireStorable } from './target-settings';
 import { runnerProvisioner, triggerResource, Triggers } from './trigger-resource';
-import { attributeOf, templates, unmarked } from './tokens';
+import { attributeOf, forEachExpression, templates, unmarked, usesIterator } from './tokens';
 
 export interface HostPlan {
   readonly props: SyncedDirectoryProps;
@@ -20,12 +20,13 @@ export interface HostPlan {
   readonly triggers: Triggers;
   /** The previous batch. */
   readonly after: ITerraformDependable[];
+  readonly cleanups?: CleanupResources;
 }
 
 /** The resource that syncs one host, or one host for each element of an iterator. */
 export function declareHostSync(
   scope: Construct,
-  { props, site, job, triggers, after }: HostPlan,
+  { props, site, job, triggers, after, cleanups }: HostPlan,
 ): PlainResource {
   const { forEach, dependsOn = [], triggerResource: kind = TriggerResource.TERRAFORM_DATA } = props;
   const meta = {
@@ -35,7 +36,7 @@ export function declareHostSync(
   const driftToken = props.detectDrift
     ? attributeOf(declareProbe(scope, site, forEach).address, 'stdout', forEach)
     : undefined;
-  const cleanup = props.deleteOnDestroy ? declareCleanup(scope, site, meta) : undefined;
+  const cleanup = cleanups?.addPlace(scope, site, meta);
 
   const { path, values } = stageJob(scope, { ...site, ...job, driftToken, cleanup } as SyncJob);
   const environment = Object.fromEntries(
@@ -45,7 +46,6 @@ export function declareHostSync(
     ...triggers,
     ...placeTriggers(site),
     drift: driftToken,
-    cleanup: cleanup?.cleanupId,
     place: cleanup?.placeId,
   };
   return triggerResource(scope, 'sync', kind, all, meta, () =>
@@ -67,17 +67,12 @@ function declareProbe(scope: Construct, site: Site, forEach?: ITerraformIterator
   const { path, values } = stageJob(scope, site);
   // Referring to a VM directly would put the probe off until apply whenever the VM has any change.
   const indirect = (id: string, value: unknown) => `\${${new PlainLocal(scope, id, () => value).address}}`;
-  const usesIterator = (token: string) => /\beach\.(key|value)\b/.test(`${resolveTokens(scope, token)}`);
   const args = values.map((token, index) =>
-    forEach && usesIterator(token) ? token : indirect(`drift-${index}`, token),
+    forEach && usesIterator(scope, token) ? token : indirect(`drift-${index}`, token),
   );
   const for_each = forEach && indirect('drift-hosts', forEachExpression(forEach));
   return new PlainBlock(scope, 'drift', 'data', 'local_command', () => {
     const [command, script] = Staging.of(scope).runnerCommand();
     return { for_each, command, arguments: [script, 'sync-probe', path, ...args] };
   });
-}
-
-export function forEachExpression(iterator: ITerraformIterator): unknown {
-  return (iterator as unknown as { _getForEachExpression(): unknown })._getForEachExpression();
 }

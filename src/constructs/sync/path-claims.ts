@@ -5,9 +5,9 @@ import { GeneratedEntry, Site } from '../../sync/job';
 import { groupBy } from '../../sync/lists';
 import { readEntries } from '../../sync/source/staged-tree';
 import { resolveTokens } from '../../wiring/hcl-output';
-import { forEachExpression } from './host-sync';
+
 import { Source } from './source';
-import { hasTokens } from './tokens';
+import { forEachExpression, hasTokens, usesIterator } from './tokens';
 
 export interface PathClaim {
   readonly scope: Construct;
@@ -15,6 +15,11 @@ export interface PathClaim {
   readonly forEach?: ITerraformIterator;
   readonly source: Source;
   readonly generated: GeneratedEntry[];
+}
+
+interface Demand {
+  readonly isFolder: boolean;
+  readonly mode?: number;
 }
 
 const claimsByApp = new WeakMap<IConstruct, PathClaim[]>();
@@ -41,8 +46,8 @@ function conflicts(claims: PathClaim[]): string[] {
         .filter(({ root }) => root.startsWith(first.root) || first.root.startsWith(root))
         .flatMap((second) => {
           const theirs = pathsOf(second.claim, second.root);
-          const clash = [...pathsOf(first.claim, first.root)].find(
-            ([path, isFolder]) => theirs.has(path) && !(isFolder && theirs.get(path)),
+          const clash = [...pathsOf(first.claim, first.root)].find(([path, demand]) =>
+            clashes(demand, theirs.get(path)),
           );
           if (!clash) return [];
           const both = `${first.claim.scope.node.path} and ${second.claim.scope.node.path}`;
@@ -62,18 +67,27 @@ function identity({ scope, forEach }: PathClaim, text: string): string {
   if (!hasTokens(text)) return text;
   const resolved = `${resolveTokens(scope, text)}`;
   const iterator =
-    forEach && /\beach\./.test(resolved)
+    forEach && usesIterator(scope, text)
       ? JSON.stringify(resolveTokens(scope, forEachExpression(forEach)))
       : '';
   return `(in ${TerraformStack.of(scope).node.path}${iterator}) ${resolved}`;
 }
 
-/** Each absolute path, and whether it is a folder. */
-function pathsOf({ source, generated }: PathClaim, root: string): Map<Bytes, boolean> {
+/** Each absolute path, and what the claim asks of it. */
+function pathsOf({ source, generated }: PathClaim, root: string): Map<Bytes, Demand> {
   const prefix = toBytes(root);
-  const paths = new Map([...ancestorsOf([prefix])].map((folder) => [folder, true]));
-  for (const { path, kind } of readEntries(source.absoluteFolder, source))
-    paths.set(prefix + path, kind === 'folder');
-  for (const { path, text } of generated) paths.set(prefix + path, text === undefined);
+  const paths = new Map<Bytes, Demand>(
+    [...ancestorsOf([prefix])].map((folder) => [folder, { isFolder: true }]),
+  );
+  const add = ({ path, explicit, mode }: GeneratedEntry, isFolder: boolean) =>
+    paths.set(prefix + path, { isFolder, mode: explicit ? mode : undefined });
+  for (const entry of readEntries(source.absoluteFolder, source)) add(entry, entry.kind === 'folder');
+  for (const entry of generated) add(entry, entry.text === undefined);
   return paths;
+}
+
+/** Only a folder can be shared, and only under rules that agree on its mode. */
+function clashes(ours: Demand, theirs: Demand | undefined): boolean {
+  if (!theirs) return false;
+  return !ours.isFolder || !theirs.isFolder || (ours.mode ?? theirs.mode) !== (theirs.mode ?? ours.mode);
 }

@@ -221,7 +221,7 @@ export interface SyncedDirectoryProps {
   readonly detectDrift?: boolean;
 
   /**
-   * Removes what was placed on destroy, and from the old place once a sync to a new one has succeeded.
+   * Removes what was placed on destroy, and from the old place once every sync has succeeded.
    *
    * @default false
    */

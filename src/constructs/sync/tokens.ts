@@ -1,5 +1,7 @@
 import { Fn, ITerraformIterator, ref, Token, Tokenization } from 'cdktf';
+import { Construct } from 'constructs';
 import { literal } from '../../wiring/escape';
+import { resolveTokens } from '../../wiring/hcl-output';
 
 /** How cdktf writes a string's or a number's token into a string. */
 const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/;
@@ -58,6 +60,14 @@ export function templates<T>(data: T): T {
 /** An attribute of a block, or of its instance for the current element of `forEach`. */
 export function attributeOf(address: string, name: string, forEach?: ITerraformIterator): string {
   return Token.asString(ref(`${address}${forEach ? '[each.key]' : ''}.${name}`));
+}
+
+export function forEachExpression(iterator: ITerraformIterator): unknown {
+  return (iterator as unknown as { _getForEachExpression(): unknown })._getForEachExpression();
+}
+
+export function usesIterator(scope: Construct, text: string): boolean {
+  return /\beach\.(key|value)\b/.test(`${resolveTokens(scope, text)}`);
 }
 
 /** One sensitive value would hide all of a provisioner's output, or a whole trigger. */

@@ -22,8 +22,7 @@ export interface Host {
   readonly uid: number;
   readonly gid: number;
   readonly groups: number[];
-  /** The same for two sessions on one running system. */
-  readonly machine: Bytes;
+
   /** The host's clock, in seconds. */
   readonly time: number;
   /** With links resolved. */
@@ -130,7 +129,7 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
   meanwhile?.();
 
   const greeting = await answers.host.catch(unusable);
-  const [uid, ids = '', time, gzip, machine = '', destination = '', stateFolder = ''] = greeting.split('\n');
+  const [uid, ids = '', time, gzip, destination = '', stateFolder = ''] = greeting.split('\n');
   const missing = (await answers.lock).trim();
   if (missing === 'busy') return undefined;
   session.compresses = gzip === 'gzip';
@@ -139,7 +138,6 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
     uid: Number(uid),
     gid: groups[0]!,
     groups,
-    machine,
     time: Number(time),
     missing: Number(missing),
   };

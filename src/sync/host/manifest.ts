@@ -17,6 +17,8 @@ export interface Placed extends Entry {
   /** It was there before us, with this mode. */
   adopted?: number;
   chunks?: Chunk[];
+  /** A rule gave its mode. Stored for folders, which claims may share. */
+  readonly explicit?: boolean;
 }
 
 /** What a rollback returns a path to: what was there, and what the manifest said of it. */
@@ -37,8 +39,9 @@ export interface Facts {
   /** Fingerprints of the hooks that are not owed a run. */
   settledHooks: string[];
   driftToken?: string;
-  cleanupId?: string;
+  /** The place resource of the latest sync, and of the latest that succeeded. */
   placeId?: string;
+  arrivedAt?: string;
 }
 
 /** One step, applied in the order of these fields. */
@@ -55,7 +58,14 @@ export interface Update {
   readonly facts?: Partial<Facts>;
 }
 
-type Row = [string, number, number, number, string, Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks'>?];
+type Row = [
+  string,
+  number,
+  number,
+  number,
+  string,
+  Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks' | 'explicit'>?,
+];
 
 /** A log of updates, one checksummed JSON line each, so that a small sync uploads a few lines. */
 export class Manifest {
@@ -143,10 +153,17 @@ export function serialize(update: Update, header = ''): Buffer {
   return Buffer.concat(lines);
 }
 
-function toRow({ path, kind, mode, size, content, uid, gid, adopted, chunks }: Placed): Row {
+function toRow(entry: Placed): Row {
+  const { path, kind, mode, size, content, uid, gid, adopted, chunks } = entry;
   const row: Row = [path, KINDS.indexOf(kind), mode, size, content];
-  if ((uid ?? gid ?? adopted ?? chunks) !== undefined) row.push({ uid, gid, adopted, chunks });
+  const explicit = isRuledFolder(entry) || undefined;
+  if ((uid ?? gid ?? adopted ?? chunks ?? explicit) !== undefined)
+    row.push({ uid, gid, adopted, chunks, explicit });
   return row;
+}
+
+export function isRuledFolder(entry: Placed | undefined): boolean {
+  return entry?.kind === 'folder' && entry.explicit === true;
 }
 
 function fromRow([path, kind, mode, size, content, rest]: Row): Placed {

@@ -45,7 +45,7 @@ export async function readOtherClaims({
 }
 
 /** Those of another destination's entries that lie inside ours, by our paths. */
-export function entriesInside(ours: Bytes, theirs: { destination: Bytes; entries: Iterable<Placed> }) {
+function entriesInside(ours: Bytes, theirs: { destination: Bytes; entries: Iterable<Placed> }) {
   const inside = new Map<Bytes, Placed>();
   for (const entry of theirs.entries) {
     const absolute = `${theirs.destination}/${entry.path}`;

@@ -1,5 +1,5 @@
 import { UserError } from '../../common/errors';
-import { ancestorsOf, Bytes, displayName, Entry, parentOf } from '../entry';
+import { ancestorsOf, baseName, Bytes, displayName, Entry, parentOf } from '../entry';
 import { forPaths, pathsOf, quote } from '../shell';
 import { kindOf } from '../source/walk';
 import { Session } from '../transport/session';
@@ -11,6 +11,7 @@ export interface Found extends Entry {
   readonly uid?: number;
   readonly gid?: number;
   readonly device?: number;
+  readonly identity?: string;
   /** A socket, pipe or device. */
   readonly special?: boolean;
 }
@@ -101,6 +102,13 @@ export class HostView {
     }
   }
 
+  /** A text for each existing path that is the same wherever that very file is seen from. */
+  async identify(paths: Bytes[]): Promise<Map<Bytes, string>> {
+    if (paths.length === 0) return new Map();
+    const all = parseSignatures(await this.session.ask(forPaths('signatures', paths)));
+    return new Map(all.map(({ path, identity }) => [path, `${identity} ${baseName(path)}`]));
+  }
+
   private async inspect(paths: Bytes[]): Promise<void> {
     if (paths.length === 0) return;
     const answer = await this.session.ask(forPaths('inspect', paths));
@@ -145,7 +153,7 @@ function parseSignatures(listing: Bytes): Found[] {
     .split('\n//')
     .map((line) => {
       const bar = line.indexOf('|');
-      const [hexMode = '', size, uid, gid, device] = line.slice(0, bar).split(' ', 5);
+      const [hexMode = '', size, uid, gid, device, modified, , inode] = line.slice(0, bar).split(' ', 8);
       const mode = parseInt(hexMode, 16);
       const kind = kindOf(mode);
       return {
@@ -157,6 +165,7 @@ function parseSignatures(listing: Bytes): Found[] {
         uid: Number(uid),
         gid: Number(gid),
         device: Number(device),
+        identity: `${inode} ${size} ${modified}`,
         special: !kind,
       };
     });

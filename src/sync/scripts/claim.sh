@@ -70,10 +70,9 @@ open_session() {
   mkdir -p "$work"
   find_birth $$
   printf '%s\n' "$birth" >"$work/birth"
-  read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id || boot=''
   gzip=''
   ! command -v gzip >/dev/null || gzip=gzip
-  printf '%s\n' "$uid" "$(id -G)" "$started" "$gzip" "$(uname -n) $boot" "$destination" "$state"
+  printf '%s\n' "$uid" "$(id -G)" "$started" "$gzip" "$destination" "$state"
 }
 
 # Prints "busy" and ends the session if another one works on an overlapping destination.

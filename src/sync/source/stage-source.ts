@@ -80,7 +80,11 @@ function storeChanges(
     if (kind === 'link') return { ...NOT_STORED, content: linkTarget(prefix + path) };
     const size = statOf(stats, index, Stat.size);
     readIndexes.push(index);
-    toRead.push({ path, size, earlier: earlier?.kind === 'file' ? earlier : undefined });
+    const copy =
+      earlier?.kind === 'file'
+        ? { content: earlier.content, pack: earlier.pack, offset: earlier.offset }
+        : undefined;
+    toRead.push({ path, size, earlier: copy });
     return NOT_STORED;
   });
   storeFiles(prefix, toRead, folder).forEach((result, at) => (stored[readIndexes[at]!] = result));

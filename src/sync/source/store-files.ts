@@ -43,9 +43,7 @@ export function storeFiles(prefix: Bytes, files: FileToStore[], folder: string):
   files.forEach(({ size }, index) => {
     cost += size + COST_OF_OPENING;
     if (cost < COST_OF_A_SHARE && index < files.length - 1) return;
-    shares.push(
-      JSON.stringify(files.slice(start, index + 1), ['path', 'size', 'earlier', 'pack', 'offset', 'content']),
-    );
+    shares.push(JSON.stringify(files.slice(start, index + 1)));
     [start, total, cost] = [index + 1, total + cost, 0];
   });
 

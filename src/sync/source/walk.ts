@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { errorCode, UserError } from '../../common/errors';
 import { baseName, Bytes, displayName, Kind, toBytes, toLocalPath } from '../entry';
+import { groupBy } from '../lists';
 import { Patterns } from '../patterns';
 
 const EXCLUDED_BY_DEFAULT =
@@ -22,7 +23,12 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
   const excluded = new Patterns(exclude);
   // `!app/**` is no wish to ship a state file: only a negation that names the kind lifts a default.
   const negated = exclude.flatMap((text) => text.match(/(?<=^!).*\S/gm) ?? []);
-  const lifted = new Patterns(negated.filter((pattern) => EXCLUDED_BY_DEFAULT.test(baseName(pattern))));
+  const lifted = new Map(
+    [...groupBy(negated, (pattern) => excludedKind(baseName(pattern)))].map(([kind, list]) => [
+      kind,
+      new Patterns(list),
+    ]),
+  );
   const paths: Bytes[] = [];
   const stats: number[] = [];
   let path: Bytes = '';
@@ -38,7 +44,8 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
       const local = toLocalPath(prefix + path);
       const stat = fs.lstatSync(local);
       const kind = kindOf(stat.mode);
-      if (EXCLUDED_BY_DEFAULT.test(name) && !lifted.match(path, kind ?? 'file')) continue;
+      const byDefault = excludedKind(name);
+      if (byDefault && !lifted.get(byDefault)?.match(path, kind ?? 'file')) continue;
       if (excluded.match(path, kind ?? 'file')) continue;
       if (!kind)
         throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
@@ -60,6 +67,10 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
     throw unreadable(path, error);
   }
   return { paths, stats: Float64Array.from(stats) };
+}
+
+function excludedKind(name: string): string | undefined {
+  return EXCLUDED_BY_DEFAULT.exec(name)?.[0];
 }
 
 export function kindOf(mode: number): Kind | undefined {

@@ -9,6 +9,7 @@ import { firstChunk, LONGEST_CHUNK } from './chunks';
 /** An entry that the host should have, and where its bytes are. */
 export interface Wanted extends StagedEntry, Placed {
   mode: number;
+  readonly explicit: boolean;
   /** A generated file's, in place of a pack. */
   readonly bytes?: Buffer;
 }

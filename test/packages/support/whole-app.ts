@@ -14,7 +14,7 @@ const FINDINGS = 'tfvars-undeclared spare\ndatastore-no-ssh proxmox\n';
 const COMMANDS = {
   typescript: {
     file: 'main.ts',
-    app: `${root}/node_modules/.bin/tsc --strict --skipLibCheck --module node16 --typeRoots ${root}/node_modules/@types --types node main.ts && node main.js`,
+    app: `${root}/node_modules/.bin/tsc --strict --module node16 --typeRoots ${root}/node_modules/@types --types node main.ts && node main.js`,
     cli: 'groundwork',
   },
   python: { file: 'main.py', app: 'python main.py', cli: 'groundwork' },
