@@ -35,7 +35,11 @@ const TREES = {
     edited: layouts.deep(0),
   },
   "this project's node_modules": {
-    write: (at) => execFileSync('cp', ['-a', `${root}/node_modules/`, at]),
+    write(at) {
+      execFileSync('cp', ['-a', `${root}/node_modules/`, at]);
+      // SyncedDirectory leaves these out, and rsync does not.
+      execFileSync('find', [at, '(', '-name', '*.tfvars*', '-o', '-name', '*.tfstate*', ')', '-delete']);
+    },
     edited: 'yaml/README.md',
   },
 };

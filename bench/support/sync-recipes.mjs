@@ -4,7 +4,7 @@
 const TRIGGERS = {
   'tar | md5sum': (name, source) => ({
     trigger: `\${data.external.${name}.result.sum}`,
-    'terraform.required_providers.external': { source: 'hashicorp/external' },
+    'terraform.required_providers.external': { source: 'hashicorp/external', version: '>= 2' },
     [`data.external.${name}`]: {
       program: ['sh', '-c', `printf '{"sum":"%s"}' "$(tar -cf - -C ${source} . | md5sum)"`],
     },
@@ -14,7 +14,7 @@ const TRIGGERS = {
   }),
   archive_file: (name, source) => ({
     trigger: `\${data.archive_file.${name}.output_sha}`,
-    'terraform.required_providers.archive': { source: 'hashicorp/archive' },
+    'terraform.required_providers.archive': { source: 'hashicorp/archive', version: '>= 2' },
     [`data.archive_file.${name}`]: { type: 'zip', source_dir: source, output_path: `${name}.zip` },
   }),
 };

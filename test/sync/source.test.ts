@@ -110,7 +110,7 @@ test("excludes follow gitignore, and leave out Terraform's and git's own files",
     ),
   );
   site.props = { exclude: ['*.log\r\n!keep.log', 'tmp/', '!demo.tfvars'] };
-  expect(Object.keys(triggersOf(site).files)).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/', 'x/tmp']);
+  expect(Object.keys(triggersOf(site).files)).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/tmp']);
 });
 
 test('a broad negation does not bring state or variables back', () => {
@@ -125,7 +125,7 @@ test('a broad negation does not bring state or variables back', () => {
     ['*', '!*/', '!*.json', '!config'],
   ]) {
     site.props = { exclude };
-    expect(Object.keys(triggersOf(site).files)).toEqual(['app/', 'app/x.json']);
+    expect(Object.keys(triggersOf(site).files)).toEqual(['app/x.json']);
   }
 });
 
@@ -140,7 +140,14 @@ test("a rule that only confirms a folder's mode, and a generated file's text bes
 test('bringing one default back leaves the others inside it excluded', () => {
   const site = new Site(undefined, { '.terraform/plugin': '', '.terraform/terraform.tfstate': '' });
   site.props = { exclude: ['!.terraform'] };
-  expect(Object.keys(triggersOf(site).files)).toEqual(['.terraform/', '.terraform/plugin']);
+  expect(Object.keys(triggersOf(site).files)).toEqual(['.terraform/plugin']);
+});
+
+test('a folder has a line in the plan only if it is empty or has a mode of its own', () => {
+  const site = new Site(undefined, { 'plain/f': '', 'private/f': '' });
+  fs.mkdirSync(`${site.source}/empty`);
+  fs.chmodSync(`${site.source}/private`, 0o700);
+  expect(Object.keys(triggersOf(site).files)).toEqual(['empty/', 'plain/f', 'private/', 'private/f']);
 });
 
 test('a large tree is listed by folder, and an edit changes one line', () => {

@@ -120,10 +120,10 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
   const answers = {
     host: session.ask(`open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`),
     lock: session.ask(access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"'),
-    others: session.ask('list_other_claims'),
+    others: session.ask('start_survey\nlist_other_claims'),
     mounts: session.ask('print_mounts'),
     manifest: session.askBytes('print_manifest "$claim"'),
-    survey: session.ask('survey'),
+    survey: session.ask('finish_survey'),
   };
   for (const answer of Object.values(answers)) answer.catch(() => {});
   meanwhile?.();

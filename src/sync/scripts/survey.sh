@@ -30,6 +30,17 @@ survey() {
     END { print count + 0 }' "$claim/seen" -
 }
 
+# In the background, so that the manifest travels meanwhile.
+start_survey() {
+  survey >"$work/survey" 3<&- &
+  surveyor=$!
+}
+
+finish_survey() {
+  wait "$surveyor"
+  cat "$work/survey"
+}
+
 # Prints the destination's signature, then the system's mounts.
 print_mounts() {
   signatures .

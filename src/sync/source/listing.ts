@@ -12,9 +12,15 @@ const ALL_TEXTS = 1 << 20;
 
 /** A map in which Terraform shows a changed file as one line. Large trees get a line per folder. */
 export function listForPlan(entries: Array<Entry & Ownership>): Record<string, string> {
-  const files = entries.filter(({ kind }) => kind !== 'folder').length;
-  if (files <= MOST_FILES && entries.length <= 2 * MOST_FILES) {
-    return Object.fromEntries(entries.map((entry) => [keyOf(entry), describe(entry)]));
+  // An ordinary folder shows through its content, and every line costs Terraform time.
+  const speaksForItself = (entry: Entry & Ownership, index: number) =>
+    entry.kind !== 'folder' ||
+    describePermissions(entry) !== '0755' ||
+    !entries[index + 1]?.path.startsWith(`${entry.path}/`);
+  if (entries.filter(({ kind }) => kind !== 'folder').length <= MOST_FILES) {
+    const listed = entries.filter(speaksForItself);
+    if (listed.length <= 2 * MOST_FILES)
+      return Object.fromEntries(listed.map((entry) => [keyOf(entry), describe(entry)]));
   }
   const depth = deepestGrouping(entries);
   return Object.fromEntries(
