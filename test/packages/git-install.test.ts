@@ -47,6 +47,7 @@ test(
       'CHANGELOG.md',
       'LICENSE',
       'README.md',
+      'docs',
       'lib',
       'node_modules',
       'package.json',
