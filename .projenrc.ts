@@ -84,7 +84,7 @@ project.package.addField('allowScripts', {
   esbuild: false,
 });
 
-for (const folder of ['.ci', '.tools', 'api', 'bench',  'examples', 'rosetta', 'scripts']) {
+for (const folder of ['.ci', '.tools', 'api', 'bench', 'examples', 'rosetta', 'scripts']) {
   project.addPackageIgnore(`/${folder}`);
 }
 for (const pattern of ['/API*.md', '/*.config.*']) project.addPackageIgnore(pattern);

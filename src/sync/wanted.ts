@@ -10,9 +10,15 @@ import { quote } from './shell';
 import { readEntries, readSummary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
 
+const MANY_FILES = 100_000;
+
 /** The staged tree that was planned, and the generated files. Each folder comes before its content. */
 export function loadWanted({ tree, generated }: SyncJob): Map<Bytes, Wanted> {
   const summary = readSummary(tree.folder);
+  // V8 would let garbage grow to several times the live heap, which is large here.
+  if (summary && summary.fileCount > MANY_FILES) {
+    (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--optimize-for-size');
+  }
   const entries = summary ? readEntries(tree.folder, summary) : [];
   if (!summary || hashEntries(entries) !== tree.contentHash) throw stalePlan();
   const wanted = new Map<Bytes, Wanted>();
