@@ -1,6 +1,6 @@
 import { Fn, ITerraformIterator, ref, Token, Tokenization } from 'cdktf';
 import { Construct } from 'constructs';
-import { literal } from '../../wiring/escape';
+import { literalAroundTokens } from '../../wiring/escape';
 import { resolveTokens } from '../../wiring/hcl-output';
 
 /** How cdktf writes a string's or a number's token into a string. */
@@ -43,11 +43,9 @@ export function known(text: string | undefined): string | undefined {
   return text === undefined || hasTokens(text) ? undefined : text;
 }
 
-/** For the configuration: tokens stay live, and the text around them stays text. */
+/** Like `literalAroundTokens`, for text that may hold a number's token too. */
 export function asTemplate(text: string): string {
-  return splitAtTokens(text)
-    .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
-    .join('');
+  return literalAroundTokens(splitAtTokens(text).join(''));
 }
 
 /** A copy of plain data that is ready for the configuration. */

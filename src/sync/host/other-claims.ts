@@ -36,7 +36,7 @@ export async function readOtherClaims({
         label: theirs.facts.label ?? `the owner of ${toText(destination)}`,
         sequence: Number(sequence) || 0,
         isNewer: Number(sequence) > manifest.facts.sequence,
-        entries: entriesInside(host.destination, { destination, entries: all }),
+        entries: entriesInside(host.destination, destination, all),
         isContained: destination === host.destination,
         createdParents: theirs.facts.createdParents,
       };
@@ -45,10 +45,10 @@ export async function readOtherClaims({
 }
 
 /** Those of another destination's entries that lie inside ours, by our paths. */
-function entriesInside(ours: Bytes, theirs: { destination: Bytes; entries: Iterable<Placed> }) {
+function entriesInside(ours: Bytes, theirs: Bytes, entries: Placed[]) {
   const inside = new Map<Bytes, Placed>();
-  for (const entry of theirs.entries) {
-    const absolute = `${theirs.destination}/${entry.path}`;
+  for (const entry of entries) {
+    const absolute = `${theirs}/${entry.path}`;
     if (absolute.startsWith(`${ours}/`)) inside.set(absolute.slice(ours.length + 1), entry);
   }
   return inside;
