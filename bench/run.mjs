@@ -8,7 +8,7 @@ const known = fs.readdirSync(new URL('suites', import.meta.url)).map((file) => f
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;
 
 ensureDependencies();
-run('npx', ['projen', 'quick-build'], { stdio: 'ignore' });
+run('npx', ['projen', 'compile-all'], { stdio: 'ignore' });
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.version}\n`);
 console.log(
   '| Case | Contender | Median | Peak memory | Against the first |\n| --- | --- | --- | --- | --- |',

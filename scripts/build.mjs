@@ -85,10 +85,17 @@ async function packLibrary() {
   }
   fs.writeFileSync('lib/main.pack', Buffer.concat([Buffer.from(`${JSON.stringify(table)}\n`), ...sources]));
 
-  // Node finds the names that an ES module may import by reading the source.
-  const names = Object.keys(createRequire(import.meta.url)(path.resolve('lib/index.js')));
+  const require = createRequire(import.meta.url);
+  const features = Object.values(table['lib/index.js'].imports).flatMap((feature) =>
+    Object.keys(require(path.resolve(feature))).map((name) => [name, feature]),
+  );
   const loader = fs.readFileSync(new URL('launchers/main.js', import.meta.url), 'utf8');
-  fs.writeFileSync('lib/main.js', `${loader}\n0 && (module.exports = { ${names.join(', ')} });\n`);
+  const exported = [
+    `exportLazily(${JSON.stringify(Object.fromEntries(features), null, 2)});`,
+    // Node finds the names that an ES module may import by reading the source.
+    `0 && (module.exports = { ${features.map(([name]) => name).join(', ')} });`,
+  ];
+  fs.writeFileSync('lib/main.js', [loader, ...exported, ''].join('\n'));
 }
 
 function sourceFiles(extension) {

@@ -1,4 +1,4 @@
-// What `require('cdktf-groundwork')` adds once cdktf is loaded. Each process times itself.
+// What `require('cdktf-groundwork')` adds once cdktf is loaded, with every export in use. Each process times itself.
 import assert from 'node:assert/strict';
 
 export const tools = [];
@@ -15,7 +15,7 @@ export default async function (bench) {
       const script = `
         require('${first}');
         const start = performance.now();
-        const loaded = require('${timed}');
+        const loaded = { ...require('${timed}') };
         const seconds = (performance.now() - start) / 1000;
         console.log(JSON.stringify({ seconds, works: Boolean(loaded.${exported}) }));`;
       const result = JSON.parse(await bench.run('node', ['--eval', script]));

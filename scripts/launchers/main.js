@@ -31,4 +31,11 @@ function load(name) {
   return module.exports;
 }
 
-module.exports = load('lib/index.js');
+/* exported exportLazily */
+/** The build adds the call, with the module of each exported name. */
+function exportLazily(features) {
+  Object.defineProperty(exports, '__esModule', { value: true });
+  for (const [name, feature] of Object.entries(features)) {
+    Object.defineProperty(exports, name, { enumerable: true, get: () => load(feature)[name] });
+  }
+}

@@ -13,3 +13,10 @@ export function writeFileAtomically(file: string, content: string | Uint8Array, 
     throw error;
   }
 }
+
+/** Leaves a file alone that has this content already: reading it is much faster than replacing it. */
+export function updateFile(file: string, content: string | Uint8Array, mode?: number): void {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+  const isSame = fs.statSync(file, { throwIfNoEntry: false })?.size === bytes.length;
+  if (!isSame || !fs.readFileSync(file).equals(bytes)) writeFileAtomically(file, bytes, mode);
+}

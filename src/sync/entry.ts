@@ -1,4 +1,4 @@
-import { createHash, hash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** A file name or other text as its bytes, one per character, since names need not be valid UTF-8. */
 export type Bytes = string;
@@ -72,22 +72,6 @@ export function isSafeRelativePath(path: string): boolean {
 
 export function digest(data: string | Uint8Array): string {
   return hash('sha256', data, 'base64');
-}
-
-/** What a plan compares. It must never change for the same entries, or an upgrade would plan a sync. */
-export function hashEntries(entries: Iterable<Entry & Ownership & { explicit?: boolean }>): string {
-  const sum = createHash('sha256');
-  let text = '';
-  for (const { path, kind, mode, content, owner = '', group = '', explicit } of entries) {
-    // On a folder that was there before us, the same mode does more if a rule gives it.
-    const ruled = explicit && kind === 'folder' ? '!' : '';
-    text += `${path}\0${kind} ${mode}${ruled} ${owner} ${group}\0${content}\0`;
-    if (text.length > 65536) {
-      sum.update(text);
-      text = '';
-    }
-  }
-  return sum.update(text).digest('hex');
 }
 
 export function octal(mode: number): string {

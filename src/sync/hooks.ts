@@ -55,7 +55,7 @@ export function dueHooks(hooks: Hooks, settled: string[], changed: Bytes[], tree
 /** Writes the lists that `$GROUNDWORK_CHANGED` and `$GROUNDWORK_CHANGED0` name. */
 export function shareChangedPaths(session: Session, changed: Bytes[]): void {
   session.put(
-    'changed0',
+    '$work/changed0',
     Buffer.from(
       changed
         .map((path) => `${path}\0`)
@@ -72,7 +72,7 @@ export async function runHooks(session: Session, phase: string, hooks: Hook[], f
   for (const { command, timeoutSeconds } of hooks) {
     log(`${phase}: ${redact(command)}`);
     // In a file, the command stays out of the host's process list.
-    session.put('command', Buffer.from(`${command}\n`));
+    session.put('$work/command', Buffer.from(`${command}\n`));
     const answer = await session.askBytes(`run_hook ${folder} ${timeoutSeconds} ${OUTPUT_LIMIT}`);
     const [status = ''] = answer.toString('latin1', 0, 8).split('\n');
     const tail = answer.subarray(status.length + 1);

@@ -4,6 +4,7 @@ import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim, withClaim } from './host/claim';
 import { isRuledFolder, Placed } from './host/manifest';
+import { KnownLines, predictLines } from './host/manifest-lines';
 import { readOtherClaims } from './host/other-claims';
 import { Placement } from './host/place';
 import { examine, learnRuledOwners, settleInterruptedSync } from './host/reconcile';
@@ -27,9 +28,11 @@ export async function sync(job: SyncJob): Promise<void> {
   hide(job.hidden);
   let wanted: Map<Bytes, Wanted> | undefined;
   const load = () => (wanted ??= loadWanted(job));
+  let known: KnownLines | undefined;
+  const predict = () => (known ??= predictLines([...load().values()]));
   await withTransport(job, async (transport) => {
     const use = (claim: Claim) => converge(job, transport, claim, load());
-    const summary = await withClaim(transport, job, 'write', use, load);
+    const summary = await withClaim(transport, job, 'write', use, predict);
     log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
   });
 }
@@ -39,7 +42,12 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
 
   // Most entries of most syncs are as recorded, here and on the host, and need no further thought.
-  const open = entries.filter((entry) => entry.owner || entry.group || !isAsRecorded(claim, entry));
+  const isNews = entries.map(
+    (entry) => entry.owner || entry.group || !sameRecord(entry, manifest.entries.get(entry.path)),
+  );
+  await claim.finishSurvey();
+  const { suspects } = view;
+  const open = suspects ? entries.filter(({ path }, at) => isNews[at] || suspects.has(path)) : entries;
   const [others] = await Promise.all([
     readOtherClaims(claim),
     examine(claim, open),
@@ -107,11 +115,6 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   });
   if (hadUndo) session.run(FORGET_UNDO);
   return `${summary}, ${formatSize(sent)} sent`;
-}
-
-function isAsRecorded({ view, manifest }: Claim, entry: Placed): boolean {
-  const record = manifest.entries.get(entry.path);
-  return sameRecord(entry, record) && view.at(entry.path) === record;
 }
 
 function sameRecord(entry: Placed, record: Placed | undefined): boolean {

@@ -1,5 +1,5 @@
 import { UserError } from '../common/errors';
-import { Bytes, digest, displayName, hashEntries, octal } from './entry';
+import { Bytes, digest, displayName, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { isRuledFolder } from './host/manifest';
@@ -7,7 +7,7 @@ import { OtherClaim } from './host/other-claims';
 import { stalePlan, SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
-import { readEntries, readSummary } from './source/staged-tree';
+import { readIndex, readSummary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
 
 const MANY_FILES = 100_000;
@@ -19,10 +19,10 @@ export function loadWanted({ tree, generated }: SyncJob): Map<Bytes, Wanted> {
   if (summary && summary.fileCount > MANY_FILES) {
     (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--optimize-for-size');
   }
-  const entries = summary ? readEntries(tree.folder, summary) : [];
-  if (!summary || hashEntries(entries) !== tree.contentHash) throw stalePlan();
+  const index = summary?.contentHash === tree.contentHash && readIndex(tree.folder, summary);
+  if (!index) throw stalePlan();
   const wanted = new Map<Bytes, Wanted>();
-  for (const entry of entries) wanted.set(entry.path, entry);
+  for (const entry of index.entries()) wanted.set(entry.path, entry);
   for (const { text, ...entry } of generated) {
     const bytes = text === undefined ? undefined : Buffer.from(text);
     const content = bytes ? { kind: 'file' as const, size: bytes.length, content: digest(bytes), bytes } : {};
@@ -31,7 +31,7 @@ export function loadWanted({ tree, generated }: SyncJob): Map<Bytes, Wanted> {
       kind: 'folder',
       size: 0,
       content: '',
-      pack: '',
+      pack: 0,
       offset: 0,
       ...content,
     });

@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { reportAtSynth } from '../aspects/findings/synth-checks';
-import { writeFileAtomically } from '../common/write-file';
+import { updateFile } from '../common/write-file';
 import { carriedNodeOf, copyExecutable } from './carried-node';
 import { onSynthesize } from './on-synthesize';
 
@@ -36,7 +36,7 @@ export class Staging extends Construct {
   }
 
   addJson(name: string, content: () => unknown): string {
-    return this.add(name, (file) => writeFileAtomically(file, JSON.stringify(content())));
+    return this.add(name, (file) => updateFile(file, JSON.stringify(content())));
   }
 
   /**
@@ -45,13 +45,20 @@ export class Staging extends Construct {
    */
   runnerCommand(): [program: string, script: string] {
     if (!this.writers.has(RUNNER)) this.checkRemoteRuns();
-    const stage = (name: string) => this.add(name, (file) => copyBundle(name, file));
-    const script = stage(RUNNER);
-    stage(HTTP_CLIENT);
+    const script = this.addBundle(RUNNER);
     const node = carriedNodeOf(this);
     if (!node) return ['node', script];
     const name = node.system === 'Windows' ? 'node.exe' : 'node';
     return [this.add(name, (file) => copyExecutable(node.file, file)), script];
+  }
+
+  /** Lets the runner download. */
+  addHttpClient(): void {
+    this.addBundle(HTTP_CLIENT);
+  }
+
+  private addBundle(name: string): string {
+    return this.add(name, (file) => updateFile(file, fs.readFileSync(path.join(__dirname, '../../lib', name))));
   }
 
   private checkRemoteRuns(): void {
@@ -69,9 +76,4 @@ export class Staging extends Construct {
     }
     for (const [name, write] of this.writers) write(path.join(folder, name));
   }
-}
-
-function copyBundle(name: string, file: string): void {
-  const bundle = fs.readFileSync(path.join(__dirname, '../../lib', name));
-  if (!fs.existsSync(file) || !bundle.equals(fs.readFileSync(file))) writeFileAtomically(file, bundle);
 }

@@ -70,7 +70,6 @@ testWithMounts('a file system mounted inside the destination gets its files by r
 
 test.each<[string, (claim: string) => void]>([
   ['removed', (claim) => fs.rmSync(claim, { recursive: true })],
-  ['cut short', (claim) => fs.truncateSync(`${claim}/manifest`, fs.statSync(`${claim}/manifest`).size - 9)],
   ['garbled', (claim) => fs.writeFileSync(`${claim}/manifest`, noise(500))],
   [
     'altered',
@@ -91,6 +90,18 @@ test.each<[string, (claim: string) => void]>([
   site.remove('later');
   await site.sync();
   site.expectEqual({ foreign: '644 g', gone: '644 g' });
+});
+
+test.each([1, 9, 150])('a manifest whose last line lacks %d bytes keeps all earlier steps', async (bytes) => {
+  const site = new Site(server, { edited: 'one', gone: 'g', later: 'l' });
+  await site.sync();
+  fs.truncateSync(`${site.claim}/manifest`, fs.statSync(`${site.claim}/manifest`).size - bytes);
+  for (const name of ['gone', 'later']) {
+    site.edit({ edited: name });
+    site.remove(name);
+    expect((await site.sync()).output).not.toMatch(/damaged|Saved/);
+    site.expectEqual();
+  }
 });
 
 test('a manifest of a later version is refused and kept', async () => {

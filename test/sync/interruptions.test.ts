@@ -93,7 +93,7 @@ test.each(points)('$fault at $progress', async ({ fault, progress }) => {
   expect(site.takeLog()).toContain('two');
   expect(Object.values(readTree(`${site.state}/saved`))).toContain(before.taken);
   expect(sessions(site)).toEqual([]);
-  expect(fs.readdirSync(site.claim).sort()).toEqual(['head', 'manifest', 'paths', 'seen']);
+  expect(fs.readdirSync(site.claim).sort()).toEqual(['head', 'manifest', 'more-paths', 'paths', 'seen']);
   fs.rmSync(site.area, { recursive: true });
   fs.rmSync(site.folder, { recursive: true });
 });

@@ -14,6 +14,7 @@ const triggersOf = (site: Site) => {
   return (Object.values(config.resource.terraform_data).find((body: any) => body.provisioner) as any)
     .triggers_replace;
 };
+const listingOf = (site: Site) => JSON.parse(triggersOf(site).files);
 const packsOf = (site: Site) =>
   (fs.readdirSync(site.stackFolder, { recursive: true }) as string[])
     .filter((name) => name.endsWith('.pack'))
@@ -110,7 +111,7 @@ test("excludes follow gitignore, and leave out Terraform's and git's own files",
     ),
   );
   site.props = { exclude: ['*.log\r\n!keep.log', 'tmp/', '!demo.tfvars'] };
-  expect(Object.keys(triggersOf(site).files)).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/tmp']);
+  expect(Object.keys(listingOf(site))).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/tmp']);
 });
 
 test('a broad negation does not bring state or variables back', () => {
@@ -125,7 +126,7 @@ test('a broad negation does not bring state or variables back', () => {
     ['*', '!*/', '!*.json', '!config'],
   ]) {
     site.props = { exclude };
-    expect(Object.keys(triggersOf(site).files)).toEqual(['app/x.json']);
+    expect(Object.keys(listingOf(site))).toEqual(['app/x.json']);
   }
 });
 
@@ -140,14 +141,14 @@ test("a rule that only confirms a folder's mode, and a generated file's text bes
 test('bringing one default back leaves the others inside it excluded', () => {
   const site = new Site(undefined, { '.terraform/plugin': '', '.terraform/terraform.tfstate': '' });
   site.props = { exclude: ['!.terraform'] };
-  expect(Object.keys(triggersOf(site).files)).toEqual(['.terraform/plugin']);
+  expect(Object.keys(listingOf(site))).toEqual(['.terraform/plugin']);
 });
 
 test('a folder has a line in the plan only if it is empty or has a mode of its own', () => {
   const site = new Site(undefined, { 'plain/f': '', 'private/f': '' });
   fs.mkdirSync(`${site.source}/empty`);
   fs.chmodSync(`${site.source}/private`, 0o700);
-  expect(Object.keys(triggersOf(site).files)).toEqual(['empty/', 'plain/f', 'private/', 'private/f']);
+  expect(Object.keys(listingOf(site))).toEqual(['empty/', 'plain/f', 'private/', 'private/f']);
 });
 
 test('a large tree is listed by folder, and an edit changes one line', () => {
@@ -155,9 +156,9 @@ test('a large tree is listed by folder, and an edit changes one line', () => {
     undefined,
     Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`d${n % 20}/e${n % 600}/f${n}`, ''])),
   );
-  const before = triggersOf(site).files;
+  const before = listingOf(site);
   site.edit({ 'd7/e7/f7': 'edited' });
-  const after = triggersOf(site).files;
+  const after = listingOf(site);
   expect(Object.keys(after)).toHaveLength(21);
   expect(Object.keys(after).filter((key) => after[key] !== before[key])).toEqual(['d7/']);
 });

@@ -9,7 +9,7 @@ import {
   Level,
   RuleFinding,
 } from '../../common/finding';
-import { writeFileAtomically } from '../../common/write-file';
+import { updateFile } from '../../common/write-file';
 import { removeLeftovers } from './leftovers';
 import { applyPolicy } from './policy';
 import { CheckRun, SynthCheck } from './synth-checks';
@@ -56,7 +56,7 @@ export function runChecks(app: App, checks: SynthCheck[]): Reported[] {
 /** Shows each finding once, in the way that suits how the app was started, and fails on errors. */
 export function publish(app: App, reported: Reported[], writeManifest: () => void): void {
   const report = { version: 1, findings: reported.map(({ data }) => data) };
-  writeFileAtomically(path.join(app.outdir, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
+  updateFile(path.join(app.outdir, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
 
   const active = reported.filter(({ data }) => data.suppressionReason === undefined);
   const shown = distinct(active, ({ text }) => text);

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import { Aspects, TerraformElement, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct, IConstruct } from 'constructs';
-import { writeFileAtomically } from '../../common/write-file';
+import { updateFile } from '../../common/write-file';
 import { PlainBlock } from '../../wiring/blocks';
 import { resolveTokens } from '../../wiring/hcl-output';
 import { onSynthesize } from '../../wiring/on-synthesize';
@@ -17,6 +17,7 @@ const ENGINE_VERSIONS = { tf: '1.10.0', tofu: '1.11.0' };
 
 /** The arguments of a `local_command` block that starts the runner. */
 export function runnerCall(scope: Construct, ...args: string[]): Record<string, unknown> {
+  Staging.of(scope).addHttpClient();
   const [command, script] = Staging.of(scope).runnerCommand();
   return { command, arguments: [script, ...args] };
 }
@@ -88,7 +89,7 @@ export class StackImages extends Construct {
 /** In files of their own, so that they add to the user's `required_version`. */
 function writeEngineVersions(stackFolder: string): void {
   for (const [extension, version] of Object.entries(ENGINE_VERSIONS)) {
-    writeFileAtomically(
+    updateFile(
       path.join(stackFolder, `groundwork-downloaded-image.${extension}`),
       `terraform {\n  required_version = ">= ${version}" # DownloadedImage needs ephemeral resources.\n}\n`,
     );

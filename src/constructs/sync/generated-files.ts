@@ -3,11 +3,10 @@ import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
 import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
-import { readEntries } from '../../sync/source/staged-tree';
 import { literal } from '../../wiring/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
-import { Source } from './source';
+import { entriesOf, Source } from './source';
 import { asTemplate, fingerprint, hasTokens, splitAtTokens, tokensIn } from './tokens';
 
 export interface Generated {
@@ -22,7 +21,7 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
   const generated: Generated = { entries: [], triggers: {}, hidden: [] };
   if (files.length === 0) return generated;
   const kinds = new Map<Bytes, Kind>(
-    readEntries(source.absoluteFolder, source).map(({ path, kind }) => [path, kind]),
+    entriesOf(source).map(({ path, kind }) => [path, kind]),
   );
 
   const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
-import { writeFileAtomically } from '../../common/write-file';
+import { updateFile } from '../../common/write-file';
 import { Site, Template } from '../../sync/job';
 import { Staging } from '../../wiring/staging';
 import { hasCollectionToken, splitAtTokens } from './tokens';
@@ -31,5 +31,5 @@ export function stageJob(scope: Construct, job: Site): JobFile {
     } satisfies Template;
   });
   const name = `sync-${hash('sha256', json).slice(0, 16)}.json`;
-  return { path: Staging.of(scope).add(name, (file) => writeFileAtomically(file, json, 0o600)), values };
+  return { path: Staging.of(scope).add(name, (file) => updateFile(file, json, 0o600)), values };
 }

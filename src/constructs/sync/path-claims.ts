@@ -3,10 +3,8 @@ import { Construct, IConstruct } from 'constructs';
 import { ancestorsOf, Bytes, displayName, toBytes } from '../../sync/entry';
 import { GeneratedEntry, Site } from '../../sync/job';
 import { groupBy } from '../../sync/lists';
-import { readEntries } from '../../sync/source/staged-tree';
 import { resolveTokens } from '../../wiring/hcl-output';
-
-import { Source } from './source';
+import { entriesOf, Source } from './source';
 import { forEachExpression, hasTokens, usesIterator } from './tokens';
 
 export interface PathClaim {
@@ -81,7 +79,7 @@ function pathsOf({ source, generated }: PathClaim, root: string): Map<Bytes, Dem
   );
   const add = ({ path, explicit, mode }: GeneratedEntry, isFolder: boolean) =>
     paths.set(prefix + path, { isFolder, mode: explicit ? mode : undefined });
-  for (const entry of readEntries(source.absoluteFolder, source)) add(entry, entry.kind === 'folder');
+  for (const entry of entriesOf(source)) add(entry, entry.kind === 'folder');
   for (const entry of generated) add(entry, entry.text === undefined);
   return paths;
 }

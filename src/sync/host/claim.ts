@@ -8,12 +8,14 @@ import { log } from '../log';
 import { quote } from '../shell';
 import { Session } from '../transport/session';
 import { Transport, withSession } from '../transport/transport';
-import { Manifest, serialize, Update } from './manifest';
+import { Manifest, Update } from './manifest';
+import { KnownLines, toLines } from './manifest-lines';
 import { HostView } from './view';
 
 /** A session gives up its lock after this much silence, well before those who wait for it give up. */
 const SILENCE_SECONDS = 300;
 const LOCK_WAIT_SECONDS = 900;
+const PATHS_FOR_ONE_PROCESS = 2000;
 
 /** The destination is not a folder that we can work in. */
 export class UnusableDestination extends UserError {}
@@ -37,17 +39,23 @@ export interface Host {
 
 /** One owner's hold on one destination: an open session, the manifest, and what is really there. */
 export class Claim {
-  private isStored: boolean;
+  readonly view: HostView;
+  private surveyed?: Promise<void>;
 
   constructor(
     readonly session: Session,
     readonly host: Host,
     readonly manifest: Manifest,
-    readonly view: HostView,
     /** The host's answer to `list_other_claims`. */
     readonly otherClaims: Bytes,
+    private readonly survey: Promise<Bytes>,
   ) {
-    this.isStored = manifest.length > 0;
+    this.view = new HostView(session, host.missing === 0);
+  }
+
+  /** The view is empty until then, so that the host's survey can run beside our own work. */
+  finishSurvey(): Promise<void> {
+    return (this.surveyed ??= this.survey.then((answer) => this.view.learnSurvey(this.manifest, answer)));
   }
 
   /** Updates the manifest here and on the host, where the update lands whole or not at all. */
@@ -57,20 +65,22 @@ export class Claim {
     if (touchesEntries)
       update = { ...update, facts: { ...update.facts, revision: randomBytes(8).toString('hex') } };
     manifest.apply(update);
-    const live = manifest.entries.size + manifest.pending.size + manifest.owed.size + manifest.undo.size;
-    const appends = this.isStored && manifest.length < 1.5 * live + 100;
-    session.put('manifest', appends ? serialize(update) : manifest.snapshot());
-    session.run(appends ? 'append_manifest' : 'install manifest');
-    this.isStored = true;
+    const lines = manifest.needsSnapshot ? undefined : toLines(update);
+    // The first newline ends a line that was torn just before its own.
+    if (lines?.length === 1) return session.put('$claim/manifest', Buffer.from(`\n${lines[0]}`), '>>');
+    session.put('$work/manifest', lines ? Buffer.concat([Buffer.from('\n'), ...lines]) : manifest.snapshot());
+    session.run(lines ? 'append_manifest' : 'install manifest');
   }
 
   /** Has the host note the signatures of our files, which must all equal the manifest's entries by now. */
   noteSignatures(pathsChanged: boolean): void {
     const { manifest, session } = this;
     if (pathsChanged || !this.view.isComplete) {
-      const list = Array.from(manifest.entries.keys(), (path) => `./${path}\0`).join('');
-      session.put('paths', Buffer.from(list, 'latin1'));
-      session.run('install paths');
+      const paths = Array.from(manifest.entries.keys(), (path) => `./${path}\0`);
+      const half = paths.length > PATHS_FOR_ONE_PROCESS ? paths.length >> 1 : paths.length;
+      session.put('$work/paths', Buffer.from(paths.slice(0, half).join(''), 'latin1'));
+      session.put('$work/more-paths', Buffer.from(paths.slice(half).join(''), 'latin1'));
+      session.run('install_paths');
     }
     session.run(`write_seen ${quote(manifest.facts.revision ?? '')}`);
   }
@@ -82,13 +92,13 @@ export async function withClaim<T>(
   site: Site,
   access: 'read' | 'write',
   use: (claim: Claim) => Promise<T>,
-  /** Local work that can be done while the connection is set up. */
-  meanwhile?: () => void,
+  /** Called while the connection is set up. */
+  predict?: () => KnownLines,
 ): Promise<T> {
   const deadline = Date.now() + LOCK_WAIT_SECONDS * 1000;
   for (let tries = 0; ; tries++) {
     const done = await withSession(transport, async (session) => {
-      const claim = await open(session, site, access, meanwhile);
+      const claim = await open(session, site, access, predict);
       if (!claim) return undefined;
       try {
         const result = await use(claim);
@@ -108,7 +118,7 @@ export async function withClaim<T>(
   }
 }
 
-async function open(session: Session, site: Site, access: 'read' | 'write', meanwhile?: () => void) {
+async function open(session: Session, site: Site, access: 'read' | 'write', predict?: () => KnownLines) {
   const { stateDirectory } = site.target;
   const args = [site.destination, stateDirectory ?? '', site.owner.replace(/\W/g, '')];
   try {
@@ -121,19 +131,19 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
     host: session.ask(`open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`),
     lock: session.ask(access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"'),
     others: session.ask('start_survey\nlist_other_claims'),
+    groups: session.ask('id -G'),
     mounts: session.ask('print_mounts'),
-    manifest: session.askBytes('print_manifest "$claim"'),
-    survey: session.ask('finish_survey'),
   };
-  for (const answer of Object.values(answers)) answer.catch(() => {});
-  meanwhile?.();
+  const known = predict?.() ?? new Map();
+  session.put('$work/known', Buffer.from([...known.keys(), '\n'].join('\n')));
+  const [lines, survey] = [session.askBytes('print_unknown_lines'), session.ask('finish_survey')];
 
   const greeting = await answers.host.catch(unusable);
-  const [uid, ids = '', time, gzip, destination = '', stateFolder = ''] = greeting.split('\n');
+  const [uid, time, gzip, destination = '', stateFolder = ''] = greeting.split('\n');
   const missing = (await answers.lock).trim();
   if (missing === 'busy') return undefined;
   session.compresses = gzip === 'gzip';
-  const groups = ids.split(' ').map(Number);
+  const groups = (await answers.groups).split(' ').map(Number);
   const host = {
     uid: Number(uid),
     gid: groups[0]!,
@@ -142,18 +152,17 @@ async function open(session: Session, site: Site, access: 'read' | 'write', mean
     missing: Number(missing),
   };
 
-  const parsed = Manifest.parse(await answers.manifest);
+  const parsed = Manifest.parse(await lines, known);
   if (!parsed && access === 'write') {
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');
   }
   const manifest = parsed ?? new Manifest();
-  const view = await HostView.fromSurvey(session, manifest, await answers.survey, host.missing === 0);
   return new Claim(
     session,
     { ...host, destination, stateFolder, ...parseMounts(await answers.mounts, destination) },
     manifest,
-    view,
     await answers.others,
+    survey,
   );
 }
 

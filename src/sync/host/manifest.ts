@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { UserError } from '../../common/errors';
-import { Bytes, Entry, isSafeRelativePath, KINDS } from '../entry';
-import { linesOf, slices } from '../lists';
+import { Bytes, Entry } from '../entry';
+import { linesOf } from '../lists';
+import { fromLine, KnownLines, toLines } from './manifest-lines';
 
 const VERSION = 1;
 const HEADER = 'cdktf-groundwork manifest';
@@ -58,21 +58,12 @@ export interface Update {
   readonly facts?: Partial<Facts>;
 }
 
-type Row = [
-  string,
-  number,
-  number,
-  number,
-  string,
-  Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks' | 'explicit'>?,
-];
-
-/** A log of updates, one checksummed JSON line each, so that a small sync uploads a few lines. */
+/** A log of updates, so that a small sync uploads a few lines. */
 export class Manifest {
   /** Returns nothing for a damaged manifest. */
-  static parse(data: Buffer): Manifest | undefined {
+  static parse(data: Buffer, known?: KnownLines): Manifest | undefined {
     const manifest = new Manifest();
-    const [header, ...lines] = linesOf(data);
+    const [header, ...lines] = [...linesOf(data)].filter(({ length }) => length > 0);
     if (!header) return manifest;
     const version = Number(new RegExp(`^${HEADER} (\\d+)$`).exec(header.toString())?.[1]);
     if (version > VERSION) {
@@ -80,12 +71,12 @@ export class Manifest {
     }
     if (version !== VERSION) return undefined;
     for (const line of lines) {
-      const json = line.subarray(17);
-      if (line.toString('latin1', 0, 16) !== checksum(json)) return undefined;
-      const update = JSON.parse(json.toString());
-      for (const list of ['set', 'pending']) update[list] = update[list]?.map(fromRow);
+      const update = fromLine(line, known);
+      // A full disk or a cut connection can tear the last line, and then its step has not happened.
+      if (!update) return line === lines.at(-1) ? manifest : undefined;
       manifest.apply(update);
     }
+    manifest.isWhole = true;
     return manifest;
   }
 
@@ -98,6 +89,8 @@ export class Manifest {
   readonly facts: Facts = { sequence: 0, createdParents: 0, settledHooks: [] };
   /** How many items the log holds, superseded ones included. */
   length = 0;
+  /** Whether the host has a log that can be continued. */
+  isWhole = false;
 
   apply({
     clear = [],
@@ -123,56 +116,25 @@ export class Manifest {
     this.length += 1 + drop.length + set.length + pending.length + owed.length + undo.length;
   }
 
+  /** Each superseded entry costs every later sync the download of its line. */
+  get needsSnapshot(): boolean {
+    return !this.isWhole || (this.pending.size === 0 && this.length > 1.01 * this.liveItems + 100);
+  }
+
   /** The whole manifest, without its history. */
   snapshot(): Buffer {
     const { entries, pending, owed, undo, facts } = this;
-    this.length = 1 + entries.size + pending.size + owed.size + undo.size;
+    [this.length, this.isWhole] = [1 + this.liveItems, true];
     const lists = { set: [...entries.values()], pending: [...pending.values()], undo: [...undo.values()] };
-    return serialize({ ...lists, owed: [...owed], facts }, `${HEADER} ${VERSION}\n`);
+    const header = Buffer.from(`${HEADER} ${VERSION}\n`);
+    return Buffer.concat([header, ...toLines({ ...lists, owed: [...owed], facts })]);
   }
-}
 
-/** Long lists are spread over lines, so that reading one needs little memory. */
-export function serialize(update: Update, header = ''): Buffer {
-  const lines = [Buffer.from(header)];
-  const add = (part: object) => {
-    const json = JSON.stringify(part);
-    lines.push(Buffer.from(`${checksum(json)} ${json}\n`));
-  };
-  const addList = <T>(name: string, items: T[] = [], encode: (item: T) => unknown = (item) => item) => {
-    for (const slice of slices(items, 2000)) add({ [name]: slice.map(encode) });
-  };
-  if (update.clear) add({ clear: update.clear });
-  addList('drop', update.drop);
-  addList('set', update.set, toRow);
-  if (update.confirm) add({ confirm: true });
-  addList('pending', update.pending, toRow);
-  addList('owed', update.owed);
-  addList('undo', update.undo);
-  if (update.facts) add({ facts: update.facts });
-  return Buffer.concat(lines);
-}
-
-function toRow(entry: Placed): Row {
-  const { path, kind, mode, size, content, uid, gid, adopted, chunks } = entry;
-  const row: Row = [path, KINDS.indexOf(kind), mode, size, content];
-  const explicit = isRuledFolder(entry) || undefined;
-  if ((uid ?? gid ?? adopted ?? chunks ?? explicit) !== undefined)
-    row.push({ uid, gid, adopted, chunks, explicit });
-  return row;
+  private get liveItems(): number {
+    return this.entries.size + this.pending.size + this.owed.size + this.undo.size;
+  }
 }
 
 export function isRuledFolder(entry: Placed | undefined): boolean {
   return entry?.kind === 'folder' && entry.explicit === true;
-}
-
-function fromRow([path, kind, mode, size, content, rest]: Row): Placed {
-  if (!isSafeRelativePath(path))
-    throw new UserError('The manifest on the host names a path outside its folder.');
-  const entry = { path, kind: KINDS[kind]!, mode, size, content };
-  return rest ? { ...entry, ...rest } : entry;
-}
-
-function checksum(json: string | Buffer): string {
-  return hash('sha256', json).slice(0, 16);
 }

@@ -4,7 +4,9 @@ import { Claim } from './claim';
 import { Placed } from './manifest';
 
 /** Learns what the host has at every path that is ours or wanted, hashing only what could match. */
-export async function examine({ view, manifest }: Claim, wanted: Placed[]): Promise<void> {
+export async function examine(claim: Claim, wanted: Placed[]): Promise<void> {
+  const { view, manifest } = claim;
+  await claim.finishSurvey();
   const recorded = view.isComplete ? [] : [...manifest.entries.keys(), ...manifest.pending.keys()];
   await view.look([...pathsOf(wanted), ...recorded]);
   const sizes = new Map(wanted.flatMap(({ path, size }) => (view.at(path) ? [[path, size] as const] : [])));

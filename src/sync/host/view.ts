@@ -18,24 +18,6 @@ export interface Found extends Entry {
 
 /** What the destination holds, as far as we have looked. It never sees through a link. */
 export class HostView {
-  static async fromSurvey(session: Session, manifest: Manifest, survey: Bytes, exists: boolean) {
-    const view = new HostView(session, exists);
-    const [, revision, listing = '', count] = /^(\w+)\n(.*\n)?(\d+)\n$/s.exec(survey) ?? [];
-    if (revision === undefined || revision !== manifest.facts.revision || manifest.pending.size > 0)
-      return view;
-
-    const suspects = parseSignatures(listing);
-    if (Number(count) === manifest.entries.size) {
-      view.unchanged = manifest.entries;
-    } else {
-      for (const found of parseSignatures(await session.ask('cat "$work/now"'))) {
-        view.looked.set(found.path, { ...found, content: manifest.entries.get(found.path)?.content ?? '' });
-      }
-    }
-    for (const found of suspects) view.looked.set(found.path, found);
-    return view;
-  }
-
   private readonly looked = new Map<Bytes, Found | undefined>();
   private readonly realFolders = new Map<Bytes, boolean>();
   private unchanged?: ReadonlyMap<Bytes, Found>;
@@ -44,6 +26,29 @@ export class HostView {
     private readonly session: Session,
     private readonly destinationExists: boolean,
   ) {}
+
+  /** Takes the host's word for the manifest's entries whose signatures are as it noted them. */
+  async learnSurvey(manifest: Manifest, survey: Bytes): Promise<void> {
+    const [, listing = '', revision, count] = /^(.*\n)?(\w+) (\d+)\n$/s.exec(survey) ?? [];
+    if (revision === undefined || revision !== manifest.facts.revision || manifest.pending.size > 0) return;
+
+    if (Number(count) === manifest.entries.size) {
+      this.unchanged = manifest.entries;
+    } else {
+      for (const found of parseSignatures(await this.session.ask('tail -n +2 "$work/now"'))) {
+        this.looked.set(found.path, { ...found, content: manifest.entries.get(found.path)?.content ?? '' });
+      }
+    }
+    for (const found of parseSignatures(listing)) this.looked.set(found.path, found);
+  }
+
+  /** The only recorded paths at which the host may differ from the manifest, if the survey can tell. */
+  get suspects(): Set<Bytes> | undefined {
+    const paths = [...this.looked.keys()];
+    // Behind a link that has taken a folder's place, files can look unchanged.
+    const isLostFolder = (path: Bytes) => this.unchanged?.get(path)?.kind === 'folder' && !this.isFolder(path);
+    return this.isComplete && !paths.some(isLostFolder) ? new Set(paths) : undefined;
+  }
 
   /** Whether the host's own list of our paths is known to be right. */
   get isComplete(): boolean {

@@ -72,7 +72,7 @@ open_session() {
   printf '%s\n' "$birth" >"$work/birth"
   gzip=''
   ! command -v gzip >/dev/null || gzip=gzip
-  printf '%s\n' "$uid" "$(id -G)" "$started" "$gzip" "$destination" "$state"
+  printf '%s\n' "$uid" "$started" "$gzip" "$destination" "$state"
 }
 
 # Prints "busy" and ends the session if another one works on an overlapping destination.
@@ -81,7 +81,7 @@ lock() {
   for other in "$state"/work/* "$second_state"/work/*; do
     [ -d "$other" ] && [ "$other" != "$work" ] || continue
     find_birth "${other##*/}"
-    recorded=$(cat "$other/birth" 2>/dev/null) || :
+    IFS= read -r recorded 2>/dev/null <"$other/birth" || recorded=''
     if [ -z "$birth" ] || [ "${recorded:-$birth}" != "$birth" ]; then
       remove_tree "$other"
     elif IFS= read -r locked 2>/dev/null <"$other/lock" && overlaps "$locked"; then
@@ -113,10 +113,23 @@ print_manifest() {
   [ ! -e "$1/manifest" ] || cat "$1/manifest"
 }
 
-# Makes the received file $1 part of our claim, whole or not at all.
+# Prints our manifest. Of the lines that the runner has listed as known, the checksum will do.
+print_unknown_lines() {
+  [ ! -e "$claim/manifest" ] || plain awk '
+    NR == FNR { known[$0]; next }
+    { checksum = substr($0, 1, 44); if (checksum in known) print checksum; else print }' "$work/known" "$claim/manifest"
+}
+
+# Makes files of the work folder part of our claim, each whole or not at all.
 install() {
   [ -d "$claim" ] || mkdir -p "$claim"
-  mv -f "$work/$1" "$claim/$1"
+  (cd "$work" && exec mv -f "$@" "$claim/")
+}
+
+# One half may be installed without the other, so the signatures go first.
+install_paths() {
+  : >"$claim/seen"
+  install paths more-paths
 }
 
 append_manifest() {
@@ -125,6 +138,7 @@ append_manifest() {
 }
 
 write_head() {
+  read -r sequence 2>/dev/null <"$claim/head" && [ "$sequence" = "$1" ] && return
   printf '%s\n' "$1" "$destination" >"$work/head"
   install head
 }

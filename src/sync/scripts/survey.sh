@@ -2,7 +2,7 @@
 # after the last sync is unchanged, and need not be read.
 
 # A signature starts with two slashes, which no path holds, so a newline in a name is harmless.
-if stat -c %i / >/dev/null 2>&1; then
+if [ -e /proc/self/stat ] || stat -c %i / >/dev/null 2>&1; then
   signature_option=-c signature='//%f %s %u %g %d %Y %Z %i %z|%n'
 else
   signature_option=-f signature='//%Xp %z %u %g %d %m %c %i %Fc|%N'
@@ -18,16 +18,31 @@ signatures_of_list() {
   plain xargs -0 stat "$signature_option" "$signature" 2>/dev/null || :
 }
 
-# Prints the revision that `seen` belongs to, the signatures of folders and changed files, and a count.
+# A long list of paths comes in two halves, for two processes.
+signatures_of_claim() {
+  if [ -s "$claim/more-paths" ]; then signatures_of_list <"$claim/more-paths" >"$work/more" & fi
+  signatures_of_list <"$claim/paths"
+  wait
+  [ ! -e "$work/more" ] || cat "$work/more"
+}
+
+# Prints the signatures of folders and changed files, the revision that `seen` belongs to, and a count.
+# Both lists are mostly in the same order, so only the lines that differ have to be remembered.
 survey() {
-  : >"$work/now"
+  echo "$started" >"$work/now"
   [ "$missing" -eq 0 ] && [ -s "$claim/seen" ] && [ -s "$claim/paths" ] || return 0
-  signatures_of_list <"$claim/paths" | tee "$work/now" | plain awk '
-    NR == 1 { print }
-    NR == FNR { seen[$0]; next }
-    /^\/\// { count++; shown = /^\/\/4/ || !($0 in seen) }
-    shown
-    END { print count + 0 }' "$claim/seen" -
+  signatures_of_claim | SEEN=$claim/seen NOW=$work/now plain awk '
+    BEGIN { seen = ENVIRON["SEEN"]; now = ENVIRON["NOW"]; getline noted <seen }
+    { print >>now; if ((getline old <seen) <= 0) old = ""; else if (old != $0) { other[old]; last = old } }
+    !/^\/\// { if (suspect) rest[suspects] = rest[suspects] "\n" $0; next }
+    # Where the clock counts whole seconds, a recent signature would survive another edit.
+    { count++; distrusted = /^\/\/4/ || index($0, ".000000000") && $7 >= noted - 2 }
+    suspect = distrusted || old != $0 { line[++suspects] = $0; shown[suspects] = distrusted }
+    END {
+      while ((getline old <seen) > 0) { other[old]; last = old }
+      for (at = 1; at <= suspects; at++) if (shown[at] || !(line[at] in other)) print line[at] rest[at]
+      print last, count + 0
+    }'
 }
 
 # In the background, so that the manifest travels meanwhile.
@@ -87,10 +102,9 @@ note_placed() {
   signatures "$@" | plain awk -v time="$file_time" '/^\/\// { kept = !/^\/\/8/ || $6 == time } kept' >>"$work/now"
 }
 
-# Where the clock counts whole seconds, a recent signature would survive another edit.
+# Makes this session's signatures the claim's: after the time at which it began, and before the revision.
 write_seen() {
-  plain awk -v revision="$1" -v recent=$((started - 2)) '
-    BEGIN { print revision }
-    /^\/\/[^4]/ && !(/\.000000000[ |]/ && $7 >= recent)' "$work/now" >"$work/seen"
-  install seen
+  echo "$1" >>"$work/now"
+  mv -f "$work/now" "$claim/seen"
+  : >"$work/now"
 }

@@ -1,43 +1,36 @@
 import { isUtf8 } from 'node:buffer';
-import { Bytes, displayName, Entry, hashEntries, octal, Ownership } from '../entry';
+import { createHash, Hash } from 'node:crypto';
+import { Bytes, displayName, Entry, octal, Ownership } from '../entry';
 import { groupBy } from '../lists';
 import { Patterns } from '../patterns';
 import { PackReader } from './packs';
-import { StagedEntry } from './staged-tree';
+import { TreeIndex } from './tree-index';
 
 const MOST_FILES = 1000;
 const MOST_GROUPS = 200;
 const LARGEST_TEXT = 32 << 10;
 const ALL_TEXTS = 1 << 20;
 
-/** A map in which Terraform shows a changed file as one line. Large trees get a line per folder. */
-export function listForPlan(entries: Array<Entry & Ownership>): Record<string, string> {
-  // An ordinary folder shows through its content, and every line costs Terraform time.
-  const speaksForItself = (entry: Entry & Ownership, index: number) =>
-    entry.kind !== 'folder' ||
-    describePermissions(entry) !== '0755' ||
-    !entries[index + 1]?.path.startsWith(`${entry.path}/`);
-  if (entries.filter(({ kind }) => kind !== 'folder').length <= MOST_FILES) {
-    const listed = entries.filter(speaksForItself);
-    if (listed.length <= 2 * MOST_FILES)
-      return Object.fromEntries(listed.map((entry) => [keyOf(entry), describe(entry)]));
-  }
-  const depth = deepestGrouping(entries);
-  return Object.fromEntries(
-    [...groupBy(entries, ({ path }) => folderAt(path, depth))].map(([folder, members]) => [
-      displayName(folder) || './',
-      `${members.length} entries ${hashEntries(members).slice(0, 12)}`,
-    ]),
-  );
+/**
+ * The listing is a JSON object in which Terraform shows a changed file as one line. Large trees get a line
+ * per folder. It stays text, since Terraform copies and checks a map's members many times in each run.
+ */
+export function listForPlan(index: TreeIndex, text: Buffer): { listing: string; fileCount: number } {
+  const folders = index.paths.filter((_, row) => index.kindAt(row) === 'folder');
+  const fileCount = index.length - folders.length;
+  const byName = fileCount <= MOST_FILES ? linesByName(index.entries()) : undefined;
+  const lines =
+    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(index, text, deepestGrouping(folders));
+  return { listing: JSON.stringify(Object.fromEntries(lines)), fileCount };
 }
 
 /** The text of the small text files that match, for Terraform to show line by line. */
-export function textsForPlan(entries: StagedEntry[], patterns: string[], packs: PackReader) {
+export function textsForPlan(index: TreeIndex, patterns: string[], folder: string) {
   const texts: Record<string, string> = {};
   if (patterns.length === 0) return texts;
-  const chosen = new Patterns(patterns);
+  const [chosen, packs] = [new Patterns(patterns), new PackReader(folder)];
   let room = ALL_TEXTS;
-  for (const entry of entries) {
+  for (const entry of index.entries()) {
     if (entry.kind !== 'file' || entry.size > Math.min(LARGEST_TEXT, room)) continue;
     if (!chosen.match(entry.path, 'file')) continue;
     const bytes = packs.read(entry, Buffer.alloc(entry.size));
@@ -45,6 +38,7 @@ export function textsForPlan(entries: StagedEntry[], patterns: string[], packs: 
     texts[keyOf(entry)] = bytes.toString();
     room -= entry.size;
   }
+  packs.close();
   return texts;
 }
 
@@ -57,17 +51,41 @@ export function describePermissions({ mode, owner, group }: Pick<Entry, 'mode'> 
   return octal(mode) + (owner || group ? ` ${owner ?? ''}:${group ?? ''}` : '');
 }
 
+function linesByName(entries: Array<Entry & Ownership>): string[][] {
+  // An ordinary folder shows through its content.
+  const speaksForItself = (entry: Entry & Ownership, at: number) =>
+    entry.kind !== 'folder' ||
+    describePermissions(entry) !== '0755' ||
+    !entries[at + 1]?.path.startsWith(`${entry.path}/`);
+  return entries.filter(speaksForItself).map((entry) => [keyOf(entry), describe(entry)]);
+}
+
+/** Neighbouring rows mostly share their folder, and are hashed in one go. */
+function linesByFolder(index: TreeIndex, text: Buffer, depth: number): string[][] {
+  const groups = new Map<Bytes, { count: number; sum: Hash }>();
+  for (let row = 0, end = 0; row < index.length;) {
+    const [folder, start] = [folderAt(index.paths[row]!, depth), end];
+    const group = groups.get(folder) ?? { count: 0, sum: createHash('sha256') };
+    for (; row < index.length && folderAt(index.paths[row]!, depth) === folder; row++, group.count++) {
+      end += index.widthAt(row);
+    }
+    group.sum.update(text.subarray(start, end));
+    groups.set(folder, group);
+  }
+  return [...groups].map(([folder, { count, sum }]) => [
+    displayName(folder) || './',
+    `${count} entries ${sum.digest('hex').slice(0, 12)}`,
+  ]);
+}
+
 function describe(entry: Entry & Ownership): string {
   if (entry.kind === 'link') return `-> ${displayName(entry.content)}`;
   if (entry.kind === 'folder') return describePermissions(entry);
   return `${describePermissions(entry)} ${Buffer.from(entry.content, 'base64').toString('hex', 0, 6)}`;
 }
 
-function deepestGrouping(entries: Entry[]): number {
-  const foldersByDepth = groupBy(
-    entries.filter(({ kind }) => kind === 'folder'),
-    ({ path }) => path.split('/').length,
-  );
+function deepestGrouping(folders: Bytes[]): number {
+  const foldersByDepth = groupBy(folders, (path) => path.split('/').length);
   let [depth, groups] = [0, 0];
   for (let next; (next = foldersByDepth.get(depth + 1)); depth++) {
     groups += next.length;

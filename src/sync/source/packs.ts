@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { UserError } from '../../common/errors';
@@ -11,7 +11,8 @@ import { digest } from '../entry';
 export const PACK_SIZE = 4 << 20;
 
 export interface Location {
-  readonly pack: string;
+  /** Zero where there are no bytes. */
+  readonly pack: number;
   readonly offset: number;
 }
 
@@ -21,7 +22,7 @@ export interface Stored extends Location {
 
 export class PackWriter {
   private readonly buffer = Buffer.allocUnsafeSlow(PACK_SIZE + 1);
-  private name = newName();
+  private pack = newPack();
   private length = 0;
 
   constructor(private readonly folder: string) {}
@@ -34,24 +35,26 @@ export class PackWriter {
       this.makeRoom(size);
       requireSize(fs.readSync(source, this.buffer, this.length, size + 1, 0), size);
       const content = digest(this.buffer.subarray(this.length, this.length + size));
-      return content === earlier?.content ? earlier : this.keep(size, content);
+      if (content === earlier?.content) return earlier;
+      const { pack, offset } = this.keep(size);
+      return { pack, offset, content };
     } finally {
       fs.closeSync(source);
     }
   }
 
-  addBytes(bytes: Buffer, content: string): Stored {
-    this.makeRoom(bytes.length);
-    bytes.copy(this.buffer, this.length);
-    return this.keep(bytes.length, content);
+  addCopy(reader: PackReader, file: Location & { size: number }): Location {
+    this.makeRoom(file.size);
+    reader.read(file, this.buffer.subarray(this.length, this.length + file.size));
+    return this.keep(file.size);
   }
 
   flush(): void {
     if (this.length === 0) return;
-    fs.writeFileSync(path.join(this.folder, this.name), this.buffer.subarray(0, this.length), {
+    fs.writeFileSync(path.join(this.folder, packName(this.pack)), this.buffer.subarray(0, this.length), {
       mode: 0o600,
     });
-    this.name = newName();
+    this.pack = newPack();
     this.length = 0;
   }
 
@@ -59,14 +62,14 @@ export class PackWriter {
     if (this.length + size > PACK_SIZE) this.flush();
   }
 
-  private keep(size: number, content: string): Stored {
+  private keep(size: number): Location {
     this.length += size;
-    return { pack: size === 0 ? '' : this.name, offset: this.length - size, content };
+    return { pack: size === 0 ? 0 : this.pack, offset: this.length - size };
   }
 
   private addLargeFile(source: number, size: number, earlier?: Stored): Stored {
-    const [pack, sum, block] = [newName(), createHash('sha256'), Buffer.allocUnsafeSlow(1 << 18)];
-    const copy = fs.openSync(path.join(this.folder, pack), 'wx', 0o600);
+    const [pack, sum, block] = [newPack(), createHash('sha256'), Buffer.allocUnsafeSlow(1 << 18)];
+    const copy = fs.openSync(path.join(this.folder, packName(pack)), 'wx', 0o600);
     try {
       let total = 0;
       for (let count; total <= size && (count = fs.readSync(source, block)) > 0; total += count) {
@@ -83,7 +86,7 @@ export class PackWriter {
 }
 
 export class PackReader {
-  private current?: { pack: string; descriptor: number };
+  private current?: { pack: number; descriptor: number };
 
   constructor(private readonly folder: string) {}
 
@@ -92,7 +95,7 @@ export class PackReader {
     if (into.length === 0) return into;
     if (this.current?.pack !== pack) {
       this.close();
-      this.current = { pack, descriptor: fs.openSync(path.join(this.folder, pack), 'r') };
+      this.current = { pack, descriptor: fs.openSync(path.join(this.folder, packName(pack)), 'r') };
     }
     fs.readSync(this.current.descriptor, into, 0, into.length, offset + skip);
     return into;
@@ -108,6 +111,10 @@ function requireSize(read: number, expected: number): void {
   if (read !== expected) throw new UserError('changed while it was being read. Run synth again.');
 }
 
-function newName(): string {
-  return `${randomBytes(6).toString('hex')}.pack`;
+export function packName(pack: number): string {
+  return `${pack}.pack`;
+}
+
+function newPack(): number {
+  return randomInt(1, 2 ** 48);
 }

@@ -66,7 +66,7 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
   } catch (error) {
     throw unreadable(path, error);
   }
-  return { paths, stats: Float64Array.from(stats) };
+  return { paths, stats: new Float64Array(stats) };
 }
 
 function excludedKind(name: string): string | undefined {

@@ -3,7 +3,7 @@ import { UserError } from '../../common/errors';
 import { digest, displayName } from '../entry';
 import { Chunk, Placed } from '../host/manifest';
 import { PACK_SIZE, PackReader } from '../source/packs';
-import { StagedEntry } from '../source/staged-tree';
+import { StagedEntry } from '../source/tree-index';
 import { firstChunk, LONGEST_CHUNK } from './chunks';
 
 /** An entry that the host should have, and where its bytes are. */

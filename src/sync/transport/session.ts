@@ -77,13 +77,13 @@ export class Session {
     return this.nextAnswer();
   }
 
-  async ask(script: Bytes = ':'): Promise<Bytes> {
-    return (await this.askBytes(script)).toString('latin1');
+  ask(script: Bytes = ':'): Promise<Bytes> {
+    return mayGoUnheard(this.askBytes(script).then((answer) => answer.toString('latin1')));
   }
 
-  /** Writes a file in the session's work folder. Only a later command may rely on its being whole. */
-  put(name: string, data: Buffer): void {
-    const file = `>"$work/${name}"`;
+  /** Writes a file whose path starts with a variable. Only a later command may rely on its being whole. */
+  put(path: `$${string}`, data: Buffer, redirection: '>' | '>>' = '>'): void {
+    const file = `${redirection}"${path}"`;
     if (data.length > LONGEST_LINE || !fitsLine(data.toString('latin1')))
       this.sendPacked(`${file} payload`, data);
     else this.run(`printf %s ${quote(data.toString('latin1'))} ${file}`);
@@ -113,9 +113,7 @@ export class Session {
     const answer = new Promise<Buffer>((resolve, reject) =>
       this.failure ? reject(this.failure) : this.waiting.push({ resolve, reject }),
     );
-    // Of several queued answers, only the first to fail is awaited.
-    answer.catch(() => {});
-    return answer;
+    return mayGoUnheard(answer);
   }
 
   private receive(data: Buffer): void {
@@ -146,6 +144,12 @@ export class Session {
     this.failure ??= error;
     for (const { reject } of this.waiting.splice(0)) reject(this.failure);
   }
+}
+
+/** Of several queued answers, only the first to fail is awaited. */
+function mayGoUnheard<T>(answer: Promise<T>): Promise<T> {
+  answer.catch(() => {});
+  return answer;
 }
 
 /** Some shells' `read` mangles control characters and broken UTF-8. */

@@ -40,7 +40,7 @@ export class SharedConnection {
       !fs.existsSync(socket) && Date.now() < deadline;
       await sleep(4)
     ) {
-      if (!tryCreate(turn)) continue;
+      if (fs.existsSync(turn) || !tryCreate(turn)) continue;
       const master = start(sharing);
       const release = () => {
         master.off('exit', release).stdout?.off('data', release);
