@@ -1,6 +1,7 @@
 /** Collects the providers that a module and the modules below it require. */
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { LONG_TEXTS_FILE } from '../common/stack-files';
 import { errorCode, errorMessage } from '../common/errors';
 import { displayPath } from '../common/finding';
 import { readText } from '../hcl/decode';
@@ -31,7 +32,7 @@ export interface Requirements {
 }
 
 const CONFIGURATION_FILE = /^([^.#].*)\.(tf|tofu)(\.json)?$/;
-const SYNTHESIZED_FILES = ['cdk.tf', 'cdk.tf.json'];
+const SYNTHESIZED_FILES = ['cdk.tf', 'cdk.tf.json', LONG_TEXTS_FILE];
 const LOCAL_SOURCE = /^\.\.?[\\/]/;
 
 /** `config` stands in for the file that synth wrote. Other files in the folder count too. */

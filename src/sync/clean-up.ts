@@ -64,7 +64,7 @@ async function removeEverything(claim: Claim, site: Site, inUse: Set<string>): P
   const { session, manifest, view, host } = claim;
   const [others] = await Promise.all([readOtherClaims(claim), examine(claim, [])]);
   settleInterruptedSync(claim);
-  const leftovers = sortLeftovers(claim, new Map(), others).unwanted;
+  const leftovers = sortLeftovers(claim, manifest.entries.keys(), others).unwanted;
   // A new place may be this folder again, on shared storage or under another user, where no claim shows it.
   const identities = await view.identify(inUse.size > 0 ? pathsOf(leftovers) : []);
   const unwanted = leftovers.filter((entry) => !inUse.has(identities.get(entry.path) ?? ''));

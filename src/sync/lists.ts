@@ -22,3 +22,12 @@ export function* linesOf(data: Buffer): Generator<Buffer> {
     start = end + 1;
   }
 }
+
+/** Keeps work that follows a path upwards from growing with the depth of a tree. */
+export function memoized<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Map<string, T>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key)!;
+  };
+}

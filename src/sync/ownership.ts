@@ -6,10 +6,11 @@ import { count, log, someNames } from './log';
 import { pathsOf, quote } from './shell';
 
 /** Splits the entries that we no longer want into those to remove and those that others hold by now. */
-export function sortLeftovers({ manifest }: Claim, wanted: ReadonlyMap<Bytes, Placed>, others: OtherClaim[]) {
+export function sortLeftovers({ manifest }: Claim, paths: Iterable<Bytes>, others: OtherClaim[]) {
   const [unwanted, lost]: [Placed[], Placed[]] = [[], []];
-  for (const entry of manifest.entries.values()) {
-    if (!wanted.has(entry.path)) (belongsToOthers(others, entry) ? lost : unwanted).push(entry);
+  for (const path of paths) {
+    const entry = manifest.entries.get(path);
+    if (entry) (belongsToOthers(others, entry) ? lost : unwanted).push(entry);
   }
   return { unwanted, lost: pathsOf(lost) };
 }

@@ -41,13 +41,7 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const { session, manifest, view, host } = claim;
   const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
 
-  // Most entries of most syncs are as recorded, here and on the host, and need no further thought.
-  const isNews = entries.map(
-    (entry) => entry.owner || entry.group || !sameRecord(entry, manifest.entries.get(entry.path)),
-  );
-  await claim.finishSurvey();
-  const { suspects } = view;
-  const open = suspects ? entries.filter(({ path }, at) => isNews[at] || suspects.has(path)) : entries;
+  const { open, leftovers } = await narrowDown(claim, wanted);
   const [others] = await Promise.all([
     readOtherClaims(claim),
     examine(claim, open),
@@ -56,7 +50,7 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   settleInterruptedSync(claim);
   await learnRuledOwners(claim, open);
   recognize(claim, open, others, content);
-  const { unwanted, lost } = sortLeftovers(claim, wanted, others);
+  const { unwanted, lost } = sortLeftovers(claim, leftovers, others);
   const changes = await planChanges(view, { wanted: open, unwanted, records: manifest.entries, login: host });
   const summary = summarize(claim, changes);
 
@@ -115,6 +109,19 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   });
   if (hadUndo) session.run(FORGET_UNDO);
   return `${summary}, ${formatSize(sent)} sent`;
+}
+
+/** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */
+async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>) {
+  const { entries, pending } = claim.manifest;
+  const isNews = (entry: Wanted) => entry.owner || entry.group || !sameRecord(entry, entries.get(entry.path));
+  const all = [...wanted.values()];
+  const news = new Set(all.filter(isNews));
+  const leftovers = new Set([...entries.keys(), ...pending.keys()].filter((path) => !wanted.has(path)));
+  await claim.finishSurvey();
+  const { suspects } = claim.view;
+  if (suspects?.size === 0) return { open: [...news], leftovers };
+  return { open: all.filter((entry) => !suspects || news.has(entry) || suspects.has(entry.path)), leftovers };
 }
 
 function sameRecord(entry: Placed, record: Placed | undefined): boolean {

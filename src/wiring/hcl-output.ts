@@ -81,6 +81,11 @@ function renderValue(value: unknown, bare: boolean): string {
   return `{ ${members.join(', ')} }`;
 }
 
+/** A string in native syntax that Terraform reads as it stands. */
+export function quoteText(text: string): string {
+  return `"${escapeText(text).replace(/([$%])\{/g, '$1\\u007b')}"`;
+}
+
 /** Quotes a template from Terraform's JSON syntax: its text is escaped, its expressions are not. */
 function quoteTemplate(template: string): string {
   const closers: string[] = [];

@@ -3,8 +3,10 @@ import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { reportAtSynth } from '../aspects/findings/synth-checks';
+import { LONG_TEXTS_FILE } from '../common/stack-files';
 import { updateFile } from '../common/write-file';
 import { carriedNodeOf, copyExecutable } from './carried-node';
+import { quoteText } from './hcl-output';
 import { onSynthesize } from './on-synthesize';
 
 const FOLDER = 'groundwork';
@@ -20,10 +22,14 @@ export class Staging extends Construct {
   }
 
   private readonly writers = new Map<string, (absolutePath: string) => void>();
+  private readonly longTexts = new Map<string, string>();
 
   private constructor(stack: TerraformStack, id: string) {
     super(stack, id);
-    onSynthesize(this, (stackFolder) => this.write(path.join(stackFolder, FOLDER)));
+    onSynthesize(this, (stackFolder) => {
+      this.write(path.join(stackFolder, FOLDER));
+      this.writeLongTexts(path.join(stackFolder, LONG_TEXTS_FILE));
+    });
   }
 
   /**
@@ -37,6 +43,15 @@ export class Staging extends Construct {
 
   addJson(name: string, content: () => unknown): string {
     return this.add(name, (file) => updateFile(file, JSON.stringify(content())));
+  }
+
+  /**
+   * Returns a reference to the text. Terraform parses a string in JSON syntax anew at each of dozens of
+   * steps, and one in its native syntax once.
+   */
+  addLongText(name: string, text: string): string {
+    this.longTexts.set(`groundwork-${name}`, text);
+    return `\${local.groundwork-${name}}`;
   }
 
   /**
@@ -58,7 +73,9 @@ export class Staging extends Construct {
   }
 
   private addBundle(name: string): string {
-    return this.add(name, (file) => updateFile(file, fs.readFileSync(path.join(__dirname, '../../lib', name))));
+    return this.add(name, (file) =>
+      updateFile(file, fs.readFileSync(path.join(__dirname, '../../lib', name))),
+    );
   }
 
   private checkRemoteRuns(): void {
@@ -75,5 +92,11 @@ export class Staging extends Construct {
       if (!this.writers.has(name)) fs.rmSync(path.join(folder, name), { recursive: true });
     }
     for (const [name, write] of this.writers) write(path.join(folder, name));
+  }
+
+  private writeLongTexts(file: string): void {
+    const lines = [...this.longTexts].map(([name, text]) => `  ${name} = ${quoteText(text)}\n`);
+    if (lines.length > 0) updateFile(file, `locals {\n${lines.join('')}}\n`);
+    else fs.rmSync(file, { force: true });
   }
 }

@@ -14,7 +14,11 @@ const triggersOf = (site: Site) => {
   return (Object.values(config.resource.terraform_data).find((body: any) => body.provisioner) as any)
     .triggers_replace;
 };
-const listingOf = (site: Site) => JSON.parse(triggersOf(site).files);
+const listingOf = (site: Site) => {
+  site.stage();
+  const locals = fs.readFileSync(`${site.stackFolder}/groundwork-texts.tf`, 'utf8');
+  return JSON.parse(JSON.parse(/ = (.*)/.exec(locals)[1]));
+};
 const packsOf = (site: Site) =>
   (fs.readdirSync(site.stackFolder, { recursive: true }) as string[])
     .filter((name) => name.endsWith('.pack'))
@@ -42,6 +46,7 @@ test('a touch, a copy elsewhere and another umask change nothing', () => {
   expect(triggersOf(site)).toEqual(before);
   execFileSync('chmod', ['-R', 'g+w', copy.source]);
   expect(triggersOf(copy)).toEqual({ ...before, destination: copy.destination });
+  expect(listingOf(copy)).toEqual(listingOf(site));
 });
 
 test('an edit that keeps size and time is seen, however soon it follows a synth', async () => {

@@ -44,7 +44,7 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
   // Its random id tells this construct in this state from every other that shares a destination.
   const owner = triggerResource(scope, 'owner', kind, {}).getStringAttribute('id');
   const isFleet = Boolean(props.targets || forEach);
-  const listing = { files: literal(source.listing), text: literals(source.texts) };
+  const listing = { files: source.listingReference, text: literals(source.texts) };
   const what = { content: source.contentHash, generated: generated.triggers, hooks: hookTriggers(hooks) };
   const triggers = isFleet ? what : { ...what, ...listing };
 

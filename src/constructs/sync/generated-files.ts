@@ -20,9 +20,7 @@ export interface Generated {
 export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules: Rule[]): Generated {
   const generated: Generated = { entries: [], triggers: {}, hidden: [] };
   if (files.length === 0) return generated;
-  const kinds = new Map<Bytes, Kind>(
-    entriesOf(source).map(({ path, kind }) => [path, kind]),
-  );
+  const kinds = new Map<Bytes, Kind>(entriesOf(source).map(({ path, kind }) => [path, kind]));
 
   const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
     if (kind === 'folder' && kinds.get(path) === 'folder') return;

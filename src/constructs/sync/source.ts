@@ -14,6 +14,8 @@ export interface Source extends Summary {
   /** Relative to the stack folder. */
   readonly folder: string;
   readonly absoluteFolder: string;
+  /** Stands for the listing in the configuration. */
+  readonly listingReference: string;
 }
 
 const stagedByStack = new WeakMap<TerraformStack, Map<string, Source>>();
@@ -46,11 +48,9 @@ export function stagedSource(scope: Construct, source: string, options: SourceOp
   const folder = Staging.of(scope).add(name, () => {});
   const absoluteFolder = path.join(stackFolderOf(scope), folder);
   try {
-    staged.set(name, {
-      ...stageSource(root, options, absoluteFolder, App.of(scope).outdir),
-      folder,
-      absoluteFolder,
-    });
+    const summary = stageSource(root, options, absoluteFolder, App.of(scope).outdir);
+    const listingReference = Staging.of(scope).addLongText(name, summary.listing);
+    staged.set(name, { ...summary, folder, absoluteFolder, listingReference });
   } catch (error) {
     throw error instanceof UserError ? new UserError(`In source "${source}", ${error.message}`) : error;
   }

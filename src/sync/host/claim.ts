@@ -32,6 +32,8 @@ export interface Host {
   readonly stateFolder: Bytes;
   /** How many folders are missing, from the destination upwards. */
   readonly missing: number;
+  /** Only a first sync finds out. */
+  readonly isEmpty: boolean;
   readonly device: number;
   /** The mount points inside the destination, relative to it. */
   readonly mounts: Set<Bytes>;
@@ -50,7 +52,7 @@ export class Claim {
     readonly otherClaims: Bytes,
     private readonly survey: Promise<Bytes>,
   ) {
-    this.view = new HostView(session, host.missing === 0);
+    this.view = new HostView(session, host.missing === 0 && !host.isEmpty);
   }
 
   /** The view is empty until then, so that the host's survey can run beside our own work. */
@@ -132,6 +134,7 @@ async function open(session: Session, site: Site, access: 'read' | 'write', pred
     lock: session.ask(access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"'),
     others: session.ask('start_survey\nlist_other_claims'),
     groups: session.ask('id -G'),
+    emptiness: session.ask('note_emptiness'),
     mounts: session.ask('print_mounts'),
   };
   const known = predict?.() ?? new Map();
@@ -150,6 +153,7 @@ async function open(session: Session, site: Site, access: 'read' | 'write', pred
     groups,
     time: Number(time),
     missing: Number(missing),
+    isEmpty: (await answers.emptiness) === 'empty\n',
   };
 
   const parsed = Manifest.parse(await lines, known);

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Bytes, octal, parentOf } from '../entry';
-import { groupBy } from '../lists';
+import { groupBy, memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Claim, Host } from './claim';
 import { Placed } from './manifest';
+import { Found } from './view';
 
 const SET_GROUP_ID = 0o2000;
 
@@ -28,8 +29,12 @@ export class Stage {
   /** Adds the folders, and gives everything its owner and mode. Files have arrived with their mode. */
   complete(entries: Placed[]): void {
     const folders = entries.filter(({ kind }) => kind === 'folder');
+    const { view } = this.claim;
+    const nearestFolder = memoized((path): Found | undefined =>
+      !path ? undefined : view.isFolder(path) ? view.at(path) : nearestFolder(parentOf(path)),
+    );
     const unfinished = entries
-      .map((entry) => this.inheriting(entry))
+      .map((entry) => this.inheriting(entry, nearestFolder(parentOf(entry.path))))
       .filter(({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined);
     this.claim.session.run(
       forPaths('mkdir -p', pathsOf(folders), this.tree) + setPermissions(unfinished.map(keptOpen), this.tree),
@@ -37,14 +42,10 @@ export class Stage {
   }
 
   /** What a set-group-id folder below the destination would have passed on, had the entry been made there. */
-  private inheriting(entry: Placed): Placed {
-    const { view, host } = this.claim;
-    let folder = parentOf(entry.path);
-    while (folder && !view.isFolder(folder)) folder = parentOf(folder);
-    const parent = folder ? view.at(folder) : undefined;
+  private inheriting(entry: Placed, parent: Found | undefined): Placed {
     if (!parent || !(parent.mode & SET_GROUP_ID)) return entry;
     const mode = entry.kind === 'folder' ? entry.mode | SET_GROUP_ID : entry.mode;
-    return { ...entry, mode, gid: entry.gid ?? mayGive(host, parent.gid) };
+    return { ...entry, mode, gid: entry.gid ?? mayGive(this.claim.host, parent.gid) };
   }
 
   /** The command that dates files as new. */

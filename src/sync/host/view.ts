@@ -1,5 +1,6 @@
 import { UserError } from '../../common/errors';
 import { ancestorsOf, baseName, Bytes, displayName, Entry, parentOf } from '../entry';
+import { memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
 import { kindOf } from '../source/walk';
 import { Session } from '../transport/session';
@@ -24,7 +25,7 @@ export class HostView {
 
   constructor(
     private readonly session: Session,
-    private readonly destinationExists: boolean,
+    private readonly hasContent: boolean,
   ) {}
 
   /** Takes the host's word for the manifest's entries whose signatures are as it noted them. */
@@ -44,10 +45,15 @@ export class HostView {
 
   /** The only recorded paths at which the host may differ from the manifest, if the survey can tell. */
   get suspects(): Set<Bytes> | undefined {
-    const paths = [...this.looked.keys()];
-    // Behind a link that has taken a folder's place, files can look unchanged.
-    const isLostFolder = (path: Bytes) => this.unchanged?.get(path)?.kind === 'folder' && !this.isFolder(path);
-    return this.isComplete && !paths.some(isLostFolder) ? new Set(paths) : undefined;
+    if (!this.unchanged) return undefined;
+    const suspects = new Set<Bytes>();
+    for (const [path, found] of this.looked) {
+      const record = this.unchanged.get(path);
+      // Behind a link that has taken a folder's place, files can look unchanged.
+      if (record?.kind === 'folder' && found?.kind !== 'folder') return undefined;
+      if (record?.kind !== 'folder' || record.mode !== found?.mode) suspects.add(path);
+    }
+    return suspects;
   }
 
   /** Whether the host's own list of our paths is known to be right. */
@@ -61,7 +67,7 @@ export class HostView {
   }
 
   isFolder(path: Bytes): boolean {
-    if (path === '') return this.destinationExists;
+    if (path === '') return this.hasContent;
     let answer = this.realFolders.get(path);
     if (answer === undefined) this.realFolders.set(path, (answer = this.at(path)?.kind === 'folder'));
     return answer;
@@ -69,13 +75,13 @@ export class HostView {
 
   /** Looks at the paths that are not known yet, without asking for what lies below a missing folder. */
   async look(paths: Iterable<Bytes>): Promise<void> {
-    if (!this.destinationExists) return;
+    if (!this.hasContent) return;
     const isUnknown = (path: Bytes) => !this.looked.has(path) && !this.unchanged?.has(path);
     const unknown = new Set<Bytes>();
     for (const path of paths) if (isUnknown(path)) unknown.add(path);
     for (const folder of ancestorsOf(unknown)) if (isUnknown(folder)) unknown.add(folder);
 
-    const topOf = (path: Bytes): Bytes => (unknown.has(parentOf(path)) ? topOf(parentOf(path)) : path);
+    const topOf = memoized((path): Bytes => (unknown.has(parentOf(path)) ? topOf(parentOf(path)) : path));
     await this.inspect([...unknown].filter((path) => topOf(path) === path && this.isFolder(parentOf(path))));
     await this.inspect([...unknown].filter((path) => topOf(path) !== path && this.isFolder(topOf(path))));
   }

@@ -45,21 +45,23 @@ receive_archive() {
 
 # Arguments: stage, file number, offset, then the payload's.
 receive_range() {
-  payload "$4" "$5" | write_at "$1/large/$2" "$3"
+  { move_to seek "$3"; payload "$4" "$5"; } 1<>"$1/large/$2"
 }
 
 # Arguments: old file, offset and length there, new file, offset there.
 copy_range() {
-  { dd bs=1 skip="$2" count=0 2>/dev/null && take "$3"; } <"$1" | write_at "$4" "$5"
+  { move_to skip "$2" && move_to seek "$5" && take "$3"; } <"$1" 1<>"$4" || fail "Cannot copy from $1."
 }
 
-write_at() {
-  { dd bs=1 seek="$2" count=0 conv=notrunc 2>/dev/null && cat; } 1<>"$1"
+# Sets the position of the input (skip) or the output (seek).
+move_to() {
+  dd bs=1 "$1=$2" count=0 conv=notrunc 2>/dev/null
 }
 
 # Checks a file that was pieced together. If the old one had rotted, the next sync reads everything.
 require_hash() {
-  sum=$($sha256 <"$1")
+  # Several times as fast as sha256sum, on processors that have instructions for it.
+  sum=$(openssl dgst -sha256 -r <"$1" 2>/dev/null) || sum=$($sha256 <"$1")
   [ "${sum%% *}" != "$2" ] || return 0
   rm -f "$claim/seen"
   fail "$3 changed on the host during the sync. Apply again."

@@ -7,7 +7,7 @@ login_umask=$(umask)
 umask 077
 newline='
 '
-work='' stage='' watchdog='' missing_parents=''
+work='' stage='' watchdog='' missing_parents='' was_empty=''
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -26,8 +26,15 @@ mark() {
 
 # Copies exactly $1 bytes. Other tools read ahead, and would swallow the next command.
 take() {
-  [ "$1" -lt 262144 ] || dd bs=262144 count=$(($1 / 262144)) iflag=fullblock 2>/dev/null
-  [ $(($1 % 262144)) -eq 0 ] || dd bs=$(($1 % 262144)) count=1 iflag=fullblock 2>/dev/null
+  [ "$1" -lt 262144 ] || copy_blocks 262144 $(($1 / 262144)) || return
+  [ $(($1 % 262144)) -eq 0 ] || copy_blocks $(($1 % 262144)) 1
+}
+
+# dd reports its figures even when all went well.
+copy_blocks() {
+  { report=$(dd bs="$1" count="$2" iflag=fullblock 2>&1 >&4); } 4>&1 && return
+  printf '%s\n' "${report%%"$newline"*}" >&2
+  return 1
 }
 
 # Writes out the next $2 bytes from the runner, unpacked if $1 is gzip.

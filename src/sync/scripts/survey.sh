@@ -62,6 +62,19 @@ print_mounts() {
   cat /proc/self/mounts 2>/dev/null || :
 }
 
+# Prints "empty" if a first sync has nothing to look at.
+note_emptiness() {
+  [ -e "$claim/manifest" ] || { [ "$missing" -eq 0 ] && ! holds_only_the_stage; } || was_empty=empty
+  echo "$was_empty"
+}
+
+holds_only_the_stage() {
+  [ -r . ] || return 1
+  for name in .[!.]* ..?* *; do
+    [ "$destination/$name" = "$stage" ] || { [ ! -e "$name" ] && [ ! -L "$name" ]; } || return 1
+  done
+}
+
 inspect() {
   signatures "$@" | tee -a "$work/now"
 }
@@ -88,6 +101,7 @@ print_links() {
 
 # Stops if a path that is about to be replaced is not as the runner saw it.
 require_unchanged() {
+  [ -z "$was_empty" ] || ! holds_only_the_stage || return 0
   signatures "$@" >"$work/again"
   [ -s "$work/again" ] || return 0
   changed=$(plain awk '

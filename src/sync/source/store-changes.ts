@@ -16,7 +16,11 @@ export function storeChanges(
 ): void {
   const [prefix, permissionsOf] = [toBytes(`${root}/`), permissionsBy(rules)];
   const describe = (row: number, content: Bytes) =>
-    index.describe(row, permissionsOf(index.paths[row]!, index.kindAt(row), index.stat(row, Stat.mode)), content);
+    index.describe(
+      row,
+      permissionsOf(index.paths[row]!, index.kindAt(row), index.stat(row, Stat.mode)),
+      content,
+    );
   const earlierRowOf = rowFinder(earlier?.paths ?? []);
   const [toRead, rows]: [FileToStore[], number[]] = [[], []];
 
@@ -26,7 +30,8 @@ export function storeChanges(
     const kind = index.kindAt(row);
     if (kind !== 'file') return describe(row, kind === 'link' ? linkTarget(prefix + path) : '');
     const old = earlierRow >= 0 ? earlier!.entryAt(earlierRow) : undefined;
-    const copy = old?.kind === 'file' ? { content: old.content, pack: old.pack, offset: old.offset } : undefined;
+    const copy =
+      old?.kind === 'file' ? { content: old.content, pack: old.pack, offset: old.offset } : undefined;
     toRead.push({ path, size: index.sizeAt(row), earlier: copy });
     rows.push(row);
   });

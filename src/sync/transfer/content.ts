@@ -6,6 +6,8 @@ import { PACK_SIZE, PackReader } from '../source/packs';
 import { StagedEntry } from '../source/tree-index';
 import { firstChunk, LONGEST_CHUNK } from './chunks';
 
+const WINDOW_SIZE = 4 * LONGEST_CHUNK;
+
 /** An entry that the host should have, and where its bytes are. */
 export interface Wanted extends StagedEntry, Placed {
   mode: number;
@@ -22,6 +24,7 @@ export function isLarge({ size, bytes }: Wanted): boolean {
 /** Reads staged files, and checks that they are the ones that were planned. */
 export class Content {
   private readonly packs: PackReader;
+  private window?: Buffer;
 
   constructor(folder: string) {
     this.packs = new PackReader(folder);
@@ -32,20 +35,22 @@ export class Content {
     else if (digest(this.packs.read(entry, room)) !== entry.content) throw damaged(entry);
   }
 
-  /** The bytes are valid until the next chunk is taken. The last step throws if the file was wrong. */
+  /** The bytes are valid until the next chunk of any file is taken. The last step throws if the file was wrong. */
   *chunksOf(entry: Wanted): Generator<{ chunk: Chunk; offset: number; bytes: Buffer }> {
-    const [sum, window] = [createHash('sha256'), Buffer.allocUnsafeSlow(LONGEST_CHUNK)];
+    const [sum, window] = [createHash('sha256'), (this.window ??= Buffer.allocUnsafeSlow(WINDOW_SIZE))];
+    let ahead = window.subarray(0, 0);
     for (let offset = 0; offset < entry.size;) {
-      const ahead = this.packs.read(
-        entry,
-        window.subarray(0, Math.min(window.length, entry.size - offset)),
-        offset,
-      );
-      const chunk = firstChunk(ahead);
+      if (ahead.length < LONGEST_CHUNK) {
+        const kept = ahead.copy(window);
+        ahead = window.subarray(0, Math.min(window.length, entry.size - offset));
+        this.packs.read(entry, ahead.subarray(kept), offset + kept);
+      }
+      const chunk = firstChunk(ahead.subarray(0, LONGEST_CHUNK));
       const bytes = ahead.subarray(0, chunk[1]);
       sum.update(bytes);
       yield { chunk, offset, bytes };
       offset += bytes.length;
+      ahead = ahead.subarray(bytes.length);
     }
     if (sum.digest('base64') !== entry.content) throw damaged(entry);
   }

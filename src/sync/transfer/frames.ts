@@ -7,6 +7,8 @@ import { Content, isLarge, Wanted } from './content';
 import { END_OF_ARCHIVE, memberSize, writeMember } from './tar';
 
 const FRAME_SIZE = 4 << 20;
+/** A frame may go over its size by one chunk, or by the headers of one file. */
+const BUFFER_SIZE = FRAME_SIZE + LONGEST_CHUNK;
 
 /** A part of an upload that any stream can carry, in any order. */
 export interface Frame {
@@ -22,6 +24,7 @@ export class Framer {
   assembly = '';
   /** The bytes that the host takes from its old files. */
   reused = 0;
+  private readonly spareMemory: ArrayBufferLike[] = [];
 
   constructor(
     private readonly content: Content,
@@ -38,17 +41,30 @@ export class Framer {
         yield* this.ranges(entry, number);
         continue;
       }
+      if (batch.length > 0 && length + memberSize(entry) > FRAME_SIZE) {
+        yield this.archive(batch, length);
+        [batch, length] = [[], 0];
+      }
       batch.push(entry);
       length += memberSize(entry);
-      if (length < FRAME_SIZE) continue;
-      yield this.archive(batch, length);
-      [batch, length] = [[], 0];
     }
     if (batch.length > 0) yield this.archive(batch, length);
   }
 
+  /** Takes back a frame that has been sent. Fresh memory costs more than the reading that fills it. */
+  recycle({ data }: Frame): void {
+    this.spareMemory.push(data.buffer);
+  }
+
+  private newBuffer(): Buffer {
+    const spare = this.spareMemory.pop();
+    return spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(BUFFER_SIZE);
+  }
+
   private archive(entries: Wanted[], length: number): Frame {
-    const data = Buffer.alloc(length + END_OF_ARCHIVE);
+    const data = this.newBuffer()
+      .subarray(0, length + END_OF_ARCHIVE)
+      .fill(0);
     let [at, size] = [0, 0];
     for (const entry of entries) {
       const room = writeMember(data, at, entry, this.stage.fileTime);
@@ -62,11 +78,11 @@ export class Framer {
   private *ranges(entry: Wanted, number: number): Generator<Frame> {
     const onHost = offsetsByHash(this.chunksOnHost(entry.path));
     const copies: Array<{ from: number; to: number; length: number }> = [];
-    let [data, start, length] = [Buffer.allocUnsafeSlow(FRAME_SIZE + LONGEST_CHUNK), 0, 0];
+    let [data, start, length]: [Buffer, number, number] = [Buffer.alloc(0), 0, 0];
     const takeFrame = (): Frame => {
       const command = `receive_range ${quote(this.stagePath)} ${number} ${start}`;
       const frame = { command, data: data.subarray(0, length), size: length };
-      [data, length] = [Buffer.allocUnsafeSlow(data.length), 0];
+      length = 0;
       return frame;
     };
 
@@ -75,7 +91,7 @@ export class Framer {
       entry.chunks.push(chunk);
       const [from, last] = [onHost.get(chunk[0]), copies.at(-1)];
       if (from === undefined) {
-        if (length === 0) start = offset;
+        if (length === 0) [data, start] = [this.newBuffer(), offset];
         length += bytes.copy(data, length);
       } else if (last && last.from + last.length === from && last.to + last.length === offset) {
         last.length += bytes.length;

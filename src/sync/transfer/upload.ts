@@ -52,6 +52,7 @@ export async function upload(
         : frame.data;
       const startedAt = performance.now();
       await stream.feed(frame.command, packed ? 'gzip' : 'raw', payload);
+      framer.recycle(frame);
       isSlow = payload.length / (performance.now() - startedAt) < FAST_LINK;
       if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) continue;
       reportedAt = Date.now();

@@ -44,7 +44,7 @@ export class SharedConnection {
       const master = start(sharing);
       const release = () => {
         master.off('exit', release).stdout?.off('data', release);
-        fs.rmSync(turn, { force: true });
+        fs.unlink(turn, () => {});
       };
       master.on('exit', release).stdout?.on('data', release);
       return master;
