@@ -46,12 +46,18 @@ const TREES = {
 
 /** Each is `[step, tree, peers, options]`. */
 const CASES = [
-  ['One edit', '20,000 files', { ...TAR, ...FILESET, ...ARCHIVE, ...PROVISIONER }, { rounds: 3 }],
+  ['One edit', '20,000 files', TAR, { rounds: 21 }],
+  [
+    'One edit',
+    '20,000 files',
+    { ...FILESET, ...ARCHIVE, ...PROVISIONER },
+    { rounds: 3, suffix: ', slower recipes' },
+  ],
   ['One edit', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
   ['One edit', '20,000 files', TAR, { language: 'python', suffix: ', from Python' }],
   ['One edit', '20,000 files', TAR, { language: 'go', suffix: ', from Go' }],
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
-  ['One edit, fresh checkout', '20,000 files', { ...TAR, ...CHECKSUM }],
+  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...TAR }, { rounds: 9 }],
   ['No change', '20,000 files', TAR],
   ['No change', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
   ['Repeated synth', '20,000 files', ASSET],

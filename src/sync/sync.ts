@@ -2,9 +2,10 @@ import { activate } from './activate';
 import { Bytes, Entry } from './entry';
 import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
-import { Claim, withClaim } from './host/claim';
+import { Claim } from './host/claim';
 import { isRuledFolder, Placed } from './host/manifest';
 import { KnownLines, predictLines } from './host/manifest-lines';
+import { withClaim } from './host/open-claim';
 import { readOtherClaims } from './host/other-claims';
 import { Placement } from './host/place';
 import { examine, learnRuledOwners, settleInterruptedSync } from './host/reconcile';
@@ -21,15 +22,22 @@ import { Content, Wanted } from './transfer/content';
 import { upload } from './transfer/upload';
 import { withTransport } from './transport/connect';
 import { Transport } from './transport/transport';
-import { loadWanted, recognize, resolveOwners } from './wanted';
+import { loadWanted, plannedTree, recognize, resolveOwners } from './wanted';
+
+/** Below it, the whole manifest arrives sooner than the request for a part of it would. */
+const FILES_WORTH_PREDICTING = 2000;
 
 /** Makes the destination equal to the staged tree, and runs the hooks that this calls for. */
 export async function sync(job: SyncJob): Promise<void> {
   hide(job.hidden);
+  const tree = plannedTree(job);
   let wanted: Map<Bytes, Wanted> | undefined;
-  const load = () => (wanted ??= loadWanted(job));
   let known: KnownLines | undefined;
-  const predict = () => (known ??= predictLines([...load().values()]));
+  const load = () => (wanted ??= loadWanted(job, tree));
+  const predict =
+    tree.fileCount > FILES_WORTH_PREDICTING
+      ? () => (known ??= predictLines([...load().values()]))
+      : undefined;
   await withTransport(job, async (transport) => {
     const use = (claim: Claim) => converge(job, transport, claim, load());
     const summary = await withClaim(transport, job, 'write', use, predict);

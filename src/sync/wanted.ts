@@ -7,20 +7,25 @@ import { OtherClaim } from './host/other-claims';
 import { stalePlan, SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
-import { readIndex, readSummary } from './source/staged-tree';
+import { damagedCopy, readIndex, readSummary, Summary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
 
 const MANY_FILES = 100_000;
 
-/** The staged tree that was planned, and the generated files. Each folder comes before its content. */
-export function loadWanted({ tree, generated }: SyncJob): Map<Bytes, Wanted> {
+export function plannedTree({ tree }: SyncJob): Summary {
   const summary = readSummary(tree.folder);
+  if (summary?.contentHash !== tree.contentHash) throw stalePlan();
+  return summary;
+}
+
+/** The staged tree, and the generated files. Each folder comes before its content. */
+export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<Bytes, Wanted> {
   // V8 would let garbage grow to several times the live heap, which is large here.
-  if (summary && summary.fileCount > MANY_FILES) {
+  if (summary.fileCount > MANY_FILES) {
     (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--optimize-for-size');
   }
-  const index = summary?.contentHash === tree.contentHash && readIndex(tree.folder, summary);
-  if (!index) throw stalePlan();
+  const index = readIndex(tree.folder, summary);
+  if (!index) throw damagedCopy('the source');
   const wanted = new Map<Bytes, Wanted>();
   for (const entry of index.entries()) wanted.set(entry.path, entry);
   for (const { text, ...entry } of generated) {

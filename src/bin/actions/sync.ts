@@ -4,6 +4,10 @@ import { Actions } from './action';
 const jobs = () => require('../../sync/job') as typeof import('../../sync/job');
 const cleaning = () => require('../../sync/clean-up') as typeof import('../../sync/clean-up');
 
+function printAndExit(text: string): void {
+  process.stdout.write(text, () => process.exit());
+}
+
 export const syncActions: Actions = {
   async sync([file = '']) {
     const { readJob, VALUE_VARIABLE } = jobs();
@@ -12,13 +16,15 @@ export const syncActions: Actions = {
     for (const name of Object.keys(process.env))
       if (name.startsWith(VALUE_VARIABLE)) delete process.env[name];
     await (require('../../sync/sync') as typeof import('../../sync/sync')).sync(job);
+    // Terraform would wait while Node takes a large heap apart.
+    printAndExit('');
   },
 
   async 'sync-probe'([file = '', ...values]) {
     const { probeDrift } = require('../../sync/drift') as typeof import('../../sync/drift');
     const token = await probeDrift(jobs().readJob(file, (index) => values[index]));
     // A session that has outlasted the probe's deadline must not hold up the plan.
-    process.stdout.write(token, () => process.exit());
+    printAndExit(token);
   },
 
   'sync-clean-up': ([cleanupId = '']) => cleaning().cleanUp(cleanupId, 'destroy'),

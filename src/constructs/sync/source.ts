@@ -5,7 +5,7 @@ import { App, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
 import { SourceOptions, stageSource } from '../../sync/source/stage-source';
-import { readIndex, Summary } from '../../sync/source/staged-tree';
+import { damagedCopy, readIndex, Summary } from '../../sync/source/staged-tree';
 import type { StagedEntry } from '../../sync/source/tree-index';
 import { Staging } from '../../wiring/staging';
 import { requireKnown } from './options';
@@ -27,7 +27,7 @@ export function stackFolderOf(scope: Construct): string {
 
 export function entriesOf(source: Source): StagedEntry[] {
   const index = readIndex(source.absoluteFolder, source);
-  if (!index) throw new UserError(`${source.absoluteFolder} is damaged. Delete it and run synth again.`);
+  if (!index) throw damagedCopy('the source');
   return index.entries();
 }
 

@@ -80,9 +80,9 @@ export class Manifest {
     return manifest;
   }
 
-  readonly entries = new Map<Bytes, Placed>();
+  entries = new Map<Bytes, Placed>();
   /** Entries that an unfinished sync may or may not have placed. */
-  readonly pending = new Map<Bytes, Placed>();
+  pending = new Map<Bytes, Placed>();
   /** Changed paths whose hooks have not finished. */
   readonly owed = new Set<Bytes>();
   readonly undo = new Map<Bytes, Undo>();
@@ -106,8 +106,9 @@ export class Manifest {
     for (const path of drop) this.entries.delete(path);
     for (const entry of set) this.entries.set(entry.path, entry);
     if (confirm) {
-      for (const entry of this.pending.values()) this.entries.set(entry.path, entry);
-      this.pending.clear();
+      if (this.entries.size === 0) this.entries = this.pending;
+      else for (const entry of this.pending.values()) this.entries.set(entry.path, entry);
+      this.pending = new Map();
     }
     for (const entry of pending) this.pending.set(entry.path, entry);
     for (const path of owed) this.owed.add(path);

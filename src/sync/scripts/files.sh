@@ -13,16 +13,6 @@ open_stage() {
   mkdir "$stage" "$stage/tree" "$stage/large"
 }
 
-close_stage() {
-  [ -z "$stage" ] || remove_stage "$stage"
-  stage=''
-}
-
-remove_stage() {
-  [ ! -s "$1/detours" ] || xargs -0 rm -rf <"$1/detours" 2>/dev/null || :
-  remove_tree "$1"
-}
-
 # Removes the destination and up to $1 - 1 folders above it, as far as they are empty.
 remove_empty_parents() {
   folder=$destination count=$1

@@ -61,10 +61,12 @@ report_activity() {
   [ -z "$work" ] || echo "$1" >"$work/activity"
 }
 
-serve() {
+set_traps() {
   trap close_session EXIT
   trap 'exit 1' HUP INT PIPE TERM
-  mark
+}
+
+serve() {
   served=0
   while report_activity $((served += 1)) && IFS= read -r line <&3; do
     eval "$line"
@@ -73,6 +75,7 @@ serve() {
 
 # A connection can die without a word. Ends the session, and so its lock, after $1 seconds of silence.
 watch_runner() {
+  report_activity working
   (
     trap - EXIT HUP INT PIPE TERM
     last='' silent=0
@@ -92,6 +95,16 @@ close_session() {
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
   [ -z "$work" ] || remove_tree "$work"
   work='' watchdog='' missing_parents=''
+}
+
+close_stage() {
+  [ -z "$stage" ] || remove_stage "$stage"
+  stage=''
+}
+
+remove_stage() {
+  [ ! -s "$1/detours" ] || xargs -0 rm -rf <"$1/detours" 2>/dev/null || :
+  remove_tree "$1"
 }
 
 # Also removes read-only folders.

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { UserError } from '../../common/errors';
 import { writeFileAtomically } from '../../common/write-file';
 import { packName } from './packs';
 import { hashOfText, TreeIndex } from './tree-index';
@@ -62,4 +63,10 @@ export function writeTree(
     if (name !== SUMMARY && !Object.hasOwn(sizes, name)) fs.unlinkSync(path.join(folder, name));
   }
   return summary;
+}
+
+export function damagedCopy(what: string): UserError {
+  return new UserError(
+    `The staged copy of ${what} is damaged. Delete the stack's "groundwork" folder and run synth again.`,
+  );
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { UserError } from '../../common/errors';
 import { digest, displayName } from '../entry';
 import { Chunk, Placed } from '../host/manifest';
 import { PACK_SIZE, PackReader } from '../source/packs';
+import { damagedCopy } from '../source/staged-tree';
 import { StagedEntry } from '../source/tree-index';
 import { firstChunk, LONGEST_CHUNK } from './chunks';
 
@@ -32,7 +32,8 @@ export class Content {
 
   readInto(entry: Wanted, room: Buffer): void {
     if (entry.bytes) entry.bytes.copy(room);
-    else if (digest(this.packs.read(entry, room)) !== entry.content) throw damaged(entry);
+    else if (digest(this.packs.read(entry, room)) !== entry.content)
+      throw damagedCopy(displayName(entry.path));
   }
 
   /** The bytes are valid until the next chunk of any file is taken. The last step throws if the file was wrong. */
@@ -52,12 +53,6 @@ export class Content {
       offset += bytes.length;
       ahead = ahead.subarray(bytes.length);
     }
-    if (sum.digest('base64') !== entry.content) throw damaged(entry);
+    if (sum.digest('base64') !== entry.content) throw damagedCopy(displayName(entry.path));
   }
-}
-
-function damaged({ path }: Wanted): UserError {
-  return new UserError(
-    `The staged copy of ${displayName(path)} is damaged. Delete the stack's "groundwork" folder and run synth again.`,
-  );
 }

@@ -1,17 +1,21 @@
 import { spawn } from 'node:child_process';
 import { UserError } from '../../common/errors';
-import { BOOTSTRAP, Session } from './session';
-import { shellFailure, SUDO, Transport } from './transport';
+import { planOpening } from './opening';
+import { Session } from './session';
+import { shellFailure, Transport } from './transport';
 
 export function localTransport(sudo: boolean): Transport {
   if (process.platform === 'win32') throw new UserError('Target.local() needs a POSIX system, such as WSL.');
   const name = 'this machine';
-  const [program, ...args] = [...(sudo ? SUDO : []), 'sh', '-c', BOOTSTRAP];
   return {
     name,
     isRemote: false,
     streams: 2,
-    start: async () => new Session(spawn(program!, args)),
+    async start(questions = []) {
+      const opening = planOpening(questions, sudo);
+      const [program, ...args] = opening.command;
+      return new Session(spawn(program!, args), opening);
+    },
     recover: (failure) => Promise.reject(shellFailure(name, failure)),
     close() {},
   };

@@ -1,26 +1,13 @@
 import { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { Socket } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { UserError } from '../../common/errors';
 import { Bytes } from '../entry';
 import { quote } from '../shell';
-
-const LIBRARY = [
-  require('../scripts/session.sh'),
-  require('../scripts/survey.sh'),
-  require('../scripts/claim.sh'),
-  require('../scripts/files.sh'),
-  require('../scripts/hooks.sh'),
-]
-  .join('\n')
-  .replace(/^\s*#.*\n/gm, '');
+import { LATER_SCRIPTS, Opening, withMark } from './opening';
 
 /** The shell reads a line byte by byte. Up to here, that is faster than starting `dd` for a payload. */
 const LONGEST_LINE = 4000;
-
-/** What the host starts. Plain enough for any login shell to pass on, csh and fish included. */
-export const BOOTSTRAP = 'read -r line; eval "$line"';
 
 /** The session ended before the host's script had started. */
 export class NotStarted extends Error {
@@ -42,8 +29,10 @@ export class Session {
   /** Set once the host is known to have gzip. */
   compresses = false;
   readonly started: Promise<unknown>;
+  /** To the questions of the opening. */
+  readonly firstAnswers: Array<Promise<Buffer>>;
 
-  private readonly boundary = Buffer.from(`\n${randomBytes(12).toString('hex')}\n`);
+  private readonly boundary: Buffer;
   private readonly waiting: Array<{ resolve: (answer: Buffer) => void; reject: (error: Error) => void }> = [];
   private received: Buffer[] = [];
   private overlap: Buffer = Buffer.alloc(0);
@@ -51,18 +40,20 @@ export class Session {
   private stderr = '';
   private failure?: Error;
 
-  constructor(private readonly child: ChildProcessWithoutNullStreams) {
+  constructor(
+    private readonly child: ChildProcessWithoutNullStreams,
+    opening: Opening,
+  ) {
+    this.boundary = Buffer.from(opening.boundary);
     child.stdout.on('data', (data: Buffer) => this.receive(data));
     child.stderr.on('data', (data) => (this.stderr = (this.stderr + data).slice(-4000)));
     child.stdin.on('error', () => {});
     child.on('error', (error) => this.fail(error));
     child.on('close', (status) => this.fail(this.explain(status)));
     this.started = this.nextAnswer();
-
-    const script = `{ ${LIBRARY}\nboundary='${this.boundary}'\nserve\n}`;
-    const load = `dd bs=${Buffer.byteLength(script)} count=1 iflag=fullblock 2>/dev/null`;
-    const complain = 'echo The host needs a dd that knows iflag=fullblock. >&2; exit 1';
-    child.stdin.write(`library=$(${load}) || { ${complain}; }; eval "$library"\n${script}`);
+    this.firstAnswers = Array.from({ length: opening.questions }, () => this.nextAnswer());
+    child.stdin.write(opening.input, 'latin1');
+    this.run(LATER_SCRIPTS);
   }
 
   run(script: Bytes): void {
@@ -73,7 +64,7 @@ export class Session {
 
   /** Runs a script, and resolves to all that the host has printed since its last answer. */
   askBytes(script: Bytes): Promise<Buffer> {
-    this.run(`${script}\nmark`);
+    this.run(withMark(script));
     return this.nextAnswer();
   }
 

@@ -1,15 +1,17 @@
 import { spawn } from 'node:child_process';
 import { checkForm } from '../checks';
+import { Bytes } from '../entry';
 import { Login, SshSettings } from '../job';
 import { quote } from '../shell';
 import { offerKey, passwordOf, sshWithPassword } from './credentials';
 import { pinHostKey, trustKnownHosts } from './host-keys';
 import { LoginAttempts } from './login-attempts';
+import { commandLine, planOpening } from './opening';
 import { Scratch } from './scratch';
-import { BOOTSTRAP, NotStarted, Session } from './session';
+import { NotStarted, Session } from './session';
 import { SharedConnection } from './shared-connection';
 import { fastestCiphersFirst, options, readSshConfig } from './ssh-config';
-import { SUDO, Transport } from './transport';
+import { Transport } from './transport';
 
 /** What ssh_config may not change, because the protocol or the host key check depends on it. */
 const FIXED_OPTIONS = options({
@@ -47,16 +49,16 @@ export class SshTransport implements Transport {
     this.streams = this.connection.socket ? 4 : 1;
   }
 
-  async start(): Promise<Session> {
+  async start(questions: Bytes[] = []): Promise<Session> {
     const args = await (this.args ??= this.buildArguments());
     const { command, env } = this.password ? sshWithPassword(this.password) : { command: ['ssh'], env: {} };
-    const remote = [...(this.sudo ? SUDO : []), 'sh', '-c', quote(BOOTSTRAP)].join(' ');
+    const opening = planOpening(questions, this.sudo);
     const child = await this.connection.open((sharing) =>
-      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, remote], {
+      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, commandLine(opening.command)], {
         env: { ...process.env, ...env },
       }),
     );
-    return new Session(child);
+    return new Session(child, opening);
   }
 
   recover(failure: NotStarted): Promise<void> {

@@ -1,4 +1,5 @@
 import { UserError } from '../../common/errors';
+import { Bytes } from '../entry';
 import { NotStarted, Session } from './session';
 
 /** A way to get a shell on the target. */
@@ -9,7 +10,8 @@ export interface Transport {
   readonly isRemote: boolean;
   /** How many sessions may upload at once. */
   readonly streams: number;
-  start(): Promise<Session>;
+  /** The questions are asked with the least delay. */
+  start(questions?: Bytes[]): Promise<Session>;
   /** Waits if another try may succeed, and otherwise throws the reason. */
   recover(failure: NotStarted): Promise<void>;
   close(): void;
@@ -17,8 +19,6 @@ export interface Transport {
 
 /** The machine that we knew is not there: nothing answers, or another machine does. */
 export class HostGone extends UserError {}
-
-export const SUDO = ['sudo', '-n', '-H'];
 
 export function shellFailure(name: string, { stderr, status }: NotStarted): UserError {
   const remedy = stderr.includes('sudo') ? '\n"sudo" must be installed, and work without a password.' : '';
@@ -28,10 +28,11 @@ export function shellFailure(name: string, { stderr, status }: NotStarted): User
 /** Calls `use` with a new session, and again with another for as long as the host is not up yet. */
 export async function withSession<T>(
   transport: Transport,
+  questions: Bytes[],
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
   for (;;) {
-    const session = await transport.start();
+    const session = await transport.start(questions);
     try {
       return await use(session);
     } catch (error) {

@@ -25,7 +25,7 @@ export class Tripwire {
   constructor(server: SshServer) {
     const folder = (this.folder = server.makeFolder('tripwire'));
     // Hooks start shells too, but the session's own is the one that reads its commands.
-    const shell = `#!/bin/sh\ncase $2 in read*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`;
+    const shell = `#!/bin/sh\ncase $2 in read* | eval*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`;
     fs.writeFileSync(`${server.bin}/sh`, shell, { mode: 0o755 });
     for (const tool of TOOLS) {
       const real = ['/usr/bin', '/bin'].map((bin) => `${bin}/${tool}`).find((file) => fs.existsSync(file));

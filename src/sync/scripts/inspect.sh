@@ -1,0 +1,52 @@
+# Closer looks at the host. The signatures that they see are added to the survey's.
+
+inspect() {
+  signatures "$@" | tee -a "$work/now"
+}
+
+inspect_content() {
+  find "$@" -mindepth 1 -print0 | signatures_of_list | tee -a "$work/now"
+}
+
+hash_files() {
+  plain $sha256 "$@" 2>/dev/null || :
+}
+
+# For a name that sha256sum would print escaped.
+hash_one_file() {
+  $sha256 2>/dev/null <"$1" || :
+}
+
+print_links() {
+  for link; do
+    readlink -n "$link" || :
+    printf '\000'
+  done
+}
+
+# Stops if a path that is about to be replaced is not as the runner saw it.
+require_unchanged() {
+  [ -z "$was_empty" ] || ! holds_only_the_stage || return 0
+  signatures "$@" >"$work/again"
+  [ -s "$work/again" ] || return 0
+  changed=$(plain awk '
+    NR == FNR { if (/^\/\/[^4]/) again[$0]; next }
+    $0 in again { delete again[$0] }
+    END { for (line in again) { sub(/^[^|]*\|\.\//, "", line); print line; exit } }' "$work/again" "$work/now")
+  [ -z "$changed" ] || fail "$changed changed on the host during the sync. Apply again."
+}
+
+# Notes the files just placed, unless someone has written to them since.
+note_placed() {
+  signatures "$@" | plain awk -v time="$file_time" '/^\/\// { kept = !/^\/\/8/ || $6 == time } kept' >>"$work/now"
+}
+
+# Prints the number of each user or group: `number_of user www-data`.
+number_of() {
+  if [ "$1" = user ]; then
+    id -u "$2" 2>/dev/null
+  else
+    { getent group "$2" 2>/dev/null || cat /etc/group; } |
+      awk -F: -v name="$2" '$1 == name { print $3; found = 1; exit } END { exit !found }'
+  fi || fail "The host has no $1 named $2."
+}
