@@ -14,7 +14,7 @@ console.log(
   '| Case | Contender | Median | Peak memory | Against the first |\n| --- | --- | --- | --- | --- |',
 );
 
-for (const [name, filter] of wanted.map((argument) => argument.split(':'))) {
+for (const [name, filter] of wanted.map((argument) => argument.split(/:(.*)/s))) {
   if (!known.includes(name)) throw new Error(`No suite "${name}". There are: ${known.join(', ')}.`);
   const suite = await import(`./suites/${name}.mjs`);
   const bench = new Bench(ensureTools(['time', ...suite.tools]), filter);

@@ -22,9 +22,9 @@ export class Bench {
     this.env.NODE_PATH = path.join(root, 'node_modules');
   }
 
-  /** Whether the command line asks for this case. Lets a suite skip its set-up. */
+  /** Whether the command line asks for this case. There, `$` stands for the end of its name. */
   wants(name) {
-    return name.includes(this.#filter);
+    return `${name}$`.includes(this.#filter);
   }
 
   /** Runs a program and returns its output. Its largest process counts towards the peak memory. */

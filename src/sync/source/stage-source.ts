@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { listForPlan, textsForPlan } from './listing';
 import { Rule } from './permissions';
 import { readIndex, readSummary, Summary, writeTree } from './staged-tree';
-import { hashOfText, TreeIndex } from './tree-index';
-import { Scan, Stat, walk } from './walk';
+import { hashOfText } from './tree-index';
+import { FileListener, Scan, Stat, walk } from './walk';
 
 export interface SourceOptions {
   readonly exclude: string[];
@@ -19,21 +19,23 @@ export interface SourceOptions {
 export function stageSource(root: string, options: SourceOptions, folder: string, outdir: string): Summary {
   fs.mkdirSync(folder, { recursive: true });
   const startedAt = Date.now();
-  const scan = walk(root, options.exclude, outdir);
+  const scanSource = (onFile?: FileListener) => walk(root, options.exclude, outdir, onFile);
   const last = readSummary(folder);
-  if (last?.fingerprint === fingerprint(scan)) return last;
+  const scan = last && scanSource();
+  if (scan && fingerprint(scan) === last.fingerprint) return last;
 
-  const { repack, storeChanges } = require('./store-changes') as typeof import('./store-changes');
-  const index = new TreeIndex(scan);
-  storeChanges(root, index, last && readIndex(folder, last), options.rules, folder);
+  const { repack, storeAll, storeChanges } = require('./store-changes') as typeof import('./store-changes');
+  const staging = { root, folder, rules: options.rules };
+  const earlier = last && readIndex(folder, last);
+  const index = scan && earlier ? storeChanges(staging, scan, earlier) : storeAll(staging, scanSource);
   const packSizes = repack(folder, index, last?.sizes ?? {});
-  distrustRecentChanges(scan.stats, startedAt);
+  distrustRecentChanges(index.stats, startedAt);
   const text = index.text();
   const description = {
     contentHash: hashOfText(text),
     ...listForPlan(index, text),
     texts: textsForPlan(index, options.showDiff, folder),
-    fingerprint: fingerprint(scan),
+    fingerprint: fingerprint(index),
     stem: randomBytes(6).toString('hex'),
   };
   return writeTree(folder, index, text, description, packSizes);

@@ -1,44 +1,65 @@
 import * as fs from 'node:fs';
 import { Bytes, toBytes, toLocalPath } from '../entry';
+import { FileStore } from './file-store';
 import { packName, PackReader, PackWriter } from './packs';
 import { permissionsBy, Rule } from './permissions';
-import { FileToStore, storeFiles } from './store-files';
 import { TreeIndex } from './tree-index';
-import { Stat } from './walk';
+import { FileListener, Scan, Stat } from './walk';
 
-/** Fills the index of a fresh scan: from the earlier one where that still holds, and else from the source. */
-export function storeChanges(
-  root: string,
-  index: TreeIndex,
-  earlier: TreeIndex | undefined,
-  rules: Rule[],
-  folder: string,
-): void {
+export interface Staging {
+  readonly root: string;
+  readonly folder: string;
+  readonly rules: Rule[];
+}
+
+/** Stores every file, as soon as `scan` finds it. */
+export function storeAll(staging: Staging, scan: (onFile: FileListener) => Scan): TreeIndex {
+  return fillIndex(staging, (store) => {
+    const index = new TreeIndex(scan((path, size) => store.add({ path, size })));
+    return { index, rows: [...index.paths.keys()] };
+  });
+}
+
+/** Stores the files whose metadata differs from the earlier index. */
+export function storeChanges(staging: Staging, scan: Scan, earlier: TreeIndex): TreeIndex {
+  return fillIndex(staging, (store) => {
+    const [index, earlierRowOf, rows] = [new TreeIndex(scan), rowFinder(earlier.paths), new Array<number>()];
+    index.paths.forEach((path, row) => {
+      const earlierRow = earlierRowOf(path);
+      if (earlierRow >= 0 && index.reuse(row, earlier, earlierRow)) return;
+      rows.push(row);
+      if (index.kindAt(row) !== 'file') return;
+      const old = earlierRow >= 0 ? earlier.entryAt(earlierRow) : undefined;
+      const copy =
+        old?.kind === 'file' ? { content: old.content, pack: old.pack, offset: old.offset } : undefined;
+      store.add({ path, size: index.sizeAt(row), earlier: copy });
+    });
+    return { index, rows };
+  });
+}
+
+/** `begin` names the rows that are still empty, and adds their files to the store in that order. */
+function fillIndex(
+  { root, folder, rules }: Staging,
+  begin: (store: FileStore) => { index: TreeIndex; rows: number[] },
+): TreeIndex {
   const [prefix, permissionsOf] = [toBytes(`${root}/`), permissionsBy(rules)];
-  const describe = (row: number, content: Bytes) =>
-    index.describe(
-      row,
-      permissionsOf(index.paths[row]!, index.kindAt(row), index.stat(row, Stat.mode)),
-      content,
-    );
-  const earlierRowOf = rowFinder(earlier?.paths ?? []);
-  const [toRead, rows]: [FileToStore[], number[]] = [[], []];
-
-  index.paths.forEach((path, row) => {
-    const earlierRow = earlierRowOf(path);
-    if (earlierRow >= 0 && index.reuse(row, earlier!, earlierRow)) return;
-    const kind = index.kindAt(row);
-    if (kind !== 'file') return describe(row, kind === 'link' ? linkTarget(prefix + path) : '');
-    const old = earlierRow >= 0 ? earlier!.entryAt(earlierRow) : undefined;
-    const copy =
-      old?.kind === 'file' ? { content: old.content, pack: old.pack, offset: old.offset } : undefined;
-    toRead.push({ path, size: index.sizeAt(row), earlier: copy });
-    rows.push(row);
-  });
-  storeFiles(prefix, toRead, folder).forEach((stored, at) => {
-    describe(rows[at]!, stored.content);
-    index.locate(rows[at]!, stored);
-  });
+  const store = new FileStore(prefix, folder);
+  try {
+    const { index, rows } = begin(store);
+    const files = store.finish().values();
+    for (const row of rows) {
+      const path = index.paths[row]!;
+      const kind = index.kindAt(row);
+      const stored = kind === 'file' ? files.next().value : undefined;
+      const content = kind === 'link' ? linkTarget(prefix + path) : (stored?.content ?? '');
+      index.describe(row, permissionsOf(path, kind, index.stat(row, Stat.mode)), content);
+      if (stored) index.locate(row, stored);
+    }
+    return index;
+  } finally {
+    store.close();
+  }
 }
 
 /**

@@ -1,11 +1,21 @@
-import { MessagePort, workerData } from 'node:worker_threads';
-import { AT_WORK, storeShares, StoreTask } from './store-files';
+import { MessagePort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { AT_WORK, SENT, storeShares, StoreTask } from './store-shares';
 
 const { task, port } = workerData as { task: StoreTask; port: MessagePort };
+const shares: string[] = [];
+
+/** An empty share marks the end. */
+function shareAt(number: number): string | undefined {
+  while (shares.length <= number && shares.at(-1) !== '') {
+    Atomics.wait(task.counters, SENT, shares.length);
+    shares.push(receiveMessageOnPort(port)!.message);
+  }
+  return shares[number];
+}
 
 Atomics.add(task.counters, AT_WORK, 1);
 try {
-  port.postMessage(storeShares(task));
+  port.postMessage(storeShares(task, shareAt));
 } finally {
   Atomics.sub(task.counters, AT_WORK, 1);
   Atomics.notify(task.counters, AT_WORK);

@@ -17,8 +17,10 @@ export interface Scan {
   readonly stats: Float64Array;
 }
 
+export type FileListener = (path: Bytes, size: number) => void;
+
 /** Lists what lies under `root`, without following links. `skippedFolder` is the app's own output. */
-export function walk(root: string, exclude: string[], skippedFolder: string): Scan {
+export function walk(root: string, exclude: string[], skippedFolder: string, onFile?: FileListener): Scan {
   const [prefix, skipped] = [toBytes(`${root}/`), fs.statSync(skippedFolder, { bigint: true })];
   const excluded = new Patterns(exclude);
   // `!app/**` is no wish to ship a state file: only a negation that names the kind lifts a default.
@@ -57,6 +59,7 @@ export function walk(root: string, exclude: string[], skippedFolder: string): Sc
         visit(`${path}/`);
       } else {
         stats.push(stat.mode, stat.size, stat.ino, stat.mtimeMs, stat.ctimeMs);
+        if (kind === 'file') onFile?.(path, stat.size);
       }
     }
   };
