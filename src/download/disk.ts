@@ -1,12 +1,8 @@
 import * as fs from 'node:fs';
 import { errorCode, errorMessage, UserError } from '../common/errors';
+import { formatSize } from '../common/format-size';
 
 export const MIB = 1024 * 1024;
-
-export function formatSize(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`;
-}
 
 export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length;) {

@@ -1,10 +1,11 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { formatSize } from '../common/format-size';
 import { CacheEntry, defaultCache, ImageRecord, keyOf } from './cache';
 import { withoutCredentials } from './credentials';
 import { decompress, requireDecompressor } from './decompress';
 import { Digest, parseDigest } from './digest';
-import { formatSize, writingTo } from './disk';
+import { writingTo } from './disk';
 import { Compression, compressionOf, fileNameOfUrl } from './file-name';
 import { handOver } from './hand-over';
 import type { HttpClient } from './http';

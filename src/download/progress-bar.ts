@@ -1,4 +1,4 @@
-import { formatSize } from './disk';
+import { formatSize } from '../common/format-size';
 
 const WIDTH = 24;
 

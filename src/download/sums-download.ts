@@ -1,6 +1,7 @@
 import { UserError } from '../common/errors';
+import { formatSize } from '../common/format-size';
 import { Digest } from './digest';
-import { formatSize, MIB } from './disk';
+import { MIB } from './disk';
 import { HttpClient } from './http';
 import { firstThatWorks, RetryOptions } from './retry';
 import { findDigest } from './sums-file';

@@ -3,8 +3,8 @@
  * inflates in pieces and on several cores only asynchronously.
  */
 import { json } from 'node:stream/consumers';
+import { inParallel } from '../common/in-parallel';
 import { hashPackage } from './hash-package';
-import { inParallel } from './in-parallel';
 import { MirrorPackage } from './mirror';
 
 /** The size of Node's thread pool. */

@@ -1,9 +1,9 @@
 /** Works out one provider's lock entry and record, from a mirror or through the engine. */
 import { UserError } from '../common/errors';
+import { inParallel } from '../common/in-parallel';
 import { Engine } from './address';
 import { lockFromRegistry } from './engine-cli';
 import { Hasher } from './hasher';
-import { inParallel } from './in-parallel';
 import { isH1, isZh, LockEntry } from './lock-file';
 import { LockedProvider } from './locked-provider';
 import { MirrorPackage } from './mirror';

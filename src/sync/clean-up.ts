@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { UserError } from '../common/errors';
+import { inParallel } from '../common/in-parallel';
 import { planChanges } from './host/changes';
 import { Claim } from './host/claim';
 import { UnusableDestination, withClaim } from './host/open-claim';
@@ -9,7 +10,6 @@ import { Placement } from './host/place';
 import { examine, settleInterruptedSync } from './host/reconcile';
 import { Stage } from './host/stage';
 import { Site } from './job';
-import { slices } from './lists';
 import { count, log } from './log';
 import { Notes } from './notes';
 import { sortLeftovers } from './ownership';
@@ -44,7 +44,7 @@ export async function cleanUp(cleanupId: string, occasion: 'move' | 'destroy'): 
     }
     fs.rmSync(file);
   };
-  for (const batch of slices(notes.left, HOSTS_AT_ONCE)) await Promise.all(batch.map(empty));
+  await inParallel(notes.left, HOSTS_AT_ONCE, empty);
   if (failures.length > 0) throw new UserError(failures.join('\n'));
   notes.clear();
 }

@@ -27,11 +27,6 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
-export function formatSize(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power && 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
-}
-
 export function someNames(paths: Bytes[]): string {
   const more = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
   return paths.slice(0, 5).map(displayName).join(', ') + more;

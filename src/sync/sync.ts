@@ -1,3 +1,4 @@
+import { formatSize } from '../common/format-size';
 import { activate } from './activate';
 import { Bytes, Entry } from './entry';
 import { dueHooks, shareChangedPaths } from './hooks';
@@ -13,7 +14,7 @@ import { FORGET_UNDO, prepareUndo } from './host/rollback';
 import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
-import { formatSize, hide, log } from './log';
+import { hide, log } from './log';
 import { Notes } from './notes';
 import { retireEmptyClaims, sortLeftovers, takeOver } from './ownership';
 import { Patterns } from './patterns';

@@ -1,5 +1,17 @@
-/** How cdktf writes a token into a string. */
-const TOKEN_MARKER = /(\$\{TfToken\[[\w:.-]+\]\})/;
+import { Token } from 'cdktf';
+
+/** How cdktf writes a string's or a number's token into a string. */
+export const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/g;
+
+/** Text and tokens in turn, starting and ending with text. */
+export function splitAtTokens(text: string): string[] {
+  // Inside a function's string argument, a number's token would turn into its own source text.
+  return text
+    .split(TOKEN)
+    .map((piece, index) =>
+      index % 2 === 1 && piece.startsWith('-') ? Token.asString(Token.asAny(Number(piece))) : piece,
+    );
+}
 
 /**
  * Makes Terraform read `text` as it stands, in a value or a map key.
@@ -18,8 +30,7 @@ export function literal(text: string): string {
 
 /** Like `literal`, for text that may hold tokens: those stay live and the text around them stays text. */
 export function literalAroundTokens(text: string): string {
-  return text
-    .split(TOKEN_MARKER)
+  return splitAtTokens(text)
     .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
     .join('');
 }

@@ -6,6 +6,7 @@ class TcpProxy {
   /** The link is cut once this many more bytes have come from clients. */
   bytesUntilCut = Infinity;
   bytesFromClients = 0;
+  bytesFromTarget = 0;
   connections = 0;
 
   constructor(targetPort, { roundTripMs = 0 } = {}) {
@@ -16,6 +17,7 @@ class TcpProxy {
         this.bytesFromClients += data.length;
         if ((this.bytesUntilCut -= data.length) <= 0) this.cut();
       });
+      target.on('data', (data) => (this.bytesFromTarget += data.length));
       this.#forward(client, target, roundTripMs / 2);
       this.#forward(target, client, roundTripMs / 2);
     });

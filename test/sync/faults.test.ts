@@ -140,6 +140,48 @@ test('a file that someone writes during the upload is not lost', async () => {
   expect(savedCopies((await site.sync()).output)).toEqual({ 'a.txt': '644 late\n' });
 });
 
+test.each(['a.txt', '.hidden'])(
+  'nor is %s, written to an empty destination during a first sync',
+  async (name) => {
+    const site = new Site(server, { [name]: 'ours' });
+    site.props = { validate: [`echo late >"$GROUNDWORK_DESTINATION/${name}"`] };
+    expect((await site.trySync()).output).toContain(`${name} changed on the host during the sync`);
+    expect(readTree(site.destination)[name]).toMatch(/ late\n$/);
+  },
+);
+
+test('where the clock counts whole seconds, an edit that leaves the signature alone is found', async () => {
+  const own = await startSshd();
+  const second = Math.floor(Date.now() / 1000) + 600;
+  const stat = `format=$(printf %s "$2" | sed 's/%Y %Z/${second} ${second}/; s/%z/today.000000000 +0000/'); shift 2`;
+  fs.writeFileSync(
+    `${own.bin}/stat`,
+    `#!/bin/sh\n[ "$1" = -c ] || exit\n${stat}\nexec /usr/bin/stat -c "$format" "$@"`,
+    {
+      mode: 0o755,
+    },
+  );
+  const site = new Site(own);
+  await site.sync();
+  await site.sync();
+  site.editOnHost({ 'a.txt': 'ONE' });
+  expect(savedCopies((await site.sync()).output)).toEqual({ 'a.txt': '644 ONE' });
+});
+
+test('a large file that changes while its parts are reused is never placed', async () => {
+  const own = await startSshd();
+  const site = new Site(own, { large: noise(6e6) });
+  await site.sync();
+  site.edit({ large: Buffer.concat([noise(6e6), Buffer.from('more')]) });
+  const spoil = `case $* in *skip=*) printf rot 1<>${site.live('large')} ;; esac`;
+  fs.writeFileSync(`${own.bin}/dd`, `#!/bin/sh\n${spoil}\nexec /bin/dd "$@"`, { mode: 0o755 });
+  expect((await site.trySync()).output).toContain('large changed on the host during the sync');
+  expect(fs.existsSync(`${site.claim}/seen`)).toBe(false);
+  fs.rmSync(`${own.bin}/dd`);
+  await site.sync();
+  site.expectEqual();
+});
+
 test('a session whose runner falls silent gives up its lock', async () => {
   const own = await startSshd();
   const [site, tripwire] = [new Site(own), new Tripwire(own)];

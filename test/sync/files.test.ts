@@ -191,11 +191,11 @@ describe.each([
   test('sends large files over several streams, and then only their changed parts', async () => {
     const [random, text] = [noise(30e6), Buffer.from(noise(6e6).toString('hex'))];
     const site = new Site(server, { 'big/random\n': random, text, zeros: Buffer.alloc(5e6) });
-    expect((await site.sync()).output).toContain('Sending 3 files, 47.0 MB');
+    expect((await site.sync()).output).toContain('Sending 3 files, 44.8 MiB');
     site.expectEqual();
     const inserted = Buffer.concat([random.subarray(0, 9e6), Buffer.from('inserted'), random.subarray(9e6)]);
     site.edit({ 'big/random\n': inserted, text: text.subarray(1000, 11e6), zeros: Buffer.alloc(6e6) });
-    const [, megabytes] = /([\d.]+) MB sent/.exec((await site.sync()).output);
+    const [, megabytes] = /([\d.]+) MiB sent/.exec((await site.sync()).output);
     expect(Number(megabytes)).toBeLessThan(4);
     site.expectEqual();
   });

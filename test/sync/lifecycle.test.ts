@@ -18,9 +18,11 @@ const variants = [
 
 test.each(variants)('plans and applies changes by name: %j', async ({ triggerResource, ...options }) => {
   const files = { 'keep.txt': 'k', 'edit.txt': 'one', 'gone.txt': 'g', 'odd ${x} %{y}\n"q".txt': 'o' };
-  const site = new Site(server, files, options);
+  const site = new Site(server, { ...files, '$${a} %%{b} \\ -8.109562212591379e+298 é$': '' }, options);
   site.props = { triggerResource, onChange: ['echo "ran ${PWD##*/} %{" >>../log'] };
-  expect((await site.deploy()).output).toMatch(/Synced .* 4 added, 0 changed, 0 removed/);
+  const first = (await site.deploy()).output;
+  expect(first).toMatch(/Synced .* 5 added, 0 changed, 0 removed/);
+  expect(first).toContain('"$${a} %%{b} \\\\x5c -8.109562212591379e+298 é$"');
   site.expectEqual();
   expect(site.takeLog()).toBe('ran live %{\n');
   expect((await site.diff()).hasChanges).toBe(false);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fn, TerraformIterator } from 'cdktf';
-import { Target } from 'cdktf-groundwork';
+import { Checksum, DownloadedImage, Target } from 'cdktf-groundwork';
 import { Site } from './support/site';
 import { noise, readTree } from './support/trees';
 
@@ -19,9 +19,10 @@ const listingOf = (site: Site) => {
   const locals = fs.readFileSync(`${site.stackFolder}/groundwork-texts.tf`, 'utf8');
   return JSON.parse(JSON.parse(/ = (.*)/.exec(locals)[1]));
 };
-const packsOf = (site: Site) =>
+const packsOf = (site: Site) => stagedFiles(site, '.pack');
+const stagedFiles = (site: Site, ending: string) =>
   (fs.readdirSync(site.stackFolder, { recursive: true }) as string[])
-    .filter((name) => name.endsWith('.pack'))
+    .filter((name) => name.endsWith(ending))
     .map((name) => `${site.stackFolder}/${name}`);
 
 test.each<[string, (at: (name: string) => string) => void]>([
@@ -83,8 +84,31 @@ test('only changed files are read, and what has left the source leaves the stack
 test('a tree that several threads stage arrives whole', async () => {
   const many = Array.from({ length: 400 }, (_, n) => [`d${n % 7}/${n}`, noise(n % 100 ? n * 1000 : 9e6, n)]);
   const site = new Site(undefined, Object.fromEntries(many));
+  execFileSync('mkfifo', [`${site.source}/last`]);
+  expect(() => site.stage()).toThrow('last is a socket, pipe or device');
+  site.remove('last');
   await site.sync();
   site.expectEqual();
+});
+
+test('a damaged index never ships, and the next edit stages everything again', async () => {
+  const site = new Site(undefined, files);
+  await sleep(2200);
+  site.stage();
+  fs.writeFileSync(stagedFiles(site, '.index')[0], 'b', { flag: 'r+' });
+  expect((await site.trySync()).output).toContain('The staged copy of the source is damaged');
+  site.edit({ 'dir/b.txt': 'new' });
+  await site.sync();
+  site.expectEqual();
+});
+
+test('a stack that only syncs carries no HTTP client, and one that no longer syncs no list of files', () => {
+  const site = new Site(undefined, files);
+  site.stage();
+  expect([stagedFiles(site, 'undici.cjs').length, stagedFiles(site, 'texts.tf').length]).toEqual([0, 1]);
+  const request = { url: 'https://a.example/disk.qcow2', checksum: Checksum.none() };
+  site.synth((stack) => new DownloadedImage(stack, 'image', request));
+  expect([stagedFiles(site, 'undici.cjs').length, stagedFiles(site, 'texts.tf').length]).toEqual([1, 0]);
 });
 
 test('a damaged staged copy never ships, and a truncated one is staged again', async () => {

@@ -112,8 +112,26 @@ describe('logs in', () => {
     const csh = await startSshd({ shell: 'tcsh' });
     fs.writeFileSync(`${csh.home}/.tcshrc`, 'echo -n "Welcome"; echo warning > /dev/stderr\n');
     const site = siteWith({}, csh);
+    site.destination += ` it's !x "100%s" \\n $HOME é`;
     await site.sync();
     site.expectEqual();
+  });
+
+  test("with the first questions in a command that fits Dropbear's limit, or else on its input", async () => {
+    const own = await startSshd({
+      config: ['ForceCommand echo ${#SSH_ORIGINAL_COMMAND} >"$HOME/length"; eval "$SSH_ORIGINAL_COMMAND"'],
+    });
+    const lengthFor = async (folders: string) => {
+      const site = siteWith({}, own);
+      site.destination += folders;
+      await site.sync();
+      site.expectEqual();
+      return Number(fs.readFileSync(`${own.home}/length`, 'utf8'));
+    };
+    const usual = await lengthFor('/long'.repeat(40));
+    expect(usual).toBeGreaterThan(1000);
+    expect(usual).toBeLessThan(9000);
+    expect(await lengthFor('/long'.repeat(600))).toBeLessThan(100);
   });
 
   test('and runs everything through sudo, without a password prompt', async () => {
@@ -122,10 +140,10 @@ describe('logs in', () => {
     const sudo = (script) => fs.writeFileSync(`${own.bin}/sudo`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
     sudo('echo "sudo: a password is required" >&2; exit 1');
     expect((await site.trySync()).output).toMatch(/a password is required\n.*work without a password/);
-    sudo(`echo "$1 $2" >${site.area}/log; shift 2; exec "$@"`);
+    sudo(`echo "$*" >${site.area}/log; shift 2; exec "$@"`);
     await site.sync();
     site.expectEqual();
-    expect(site.takeLog()).toBe('-n -H\n');
+    expect(site.takeLog()).toBe('-n -H sh -c read -r line; eval "$line"\n');
   });
 });
 

@@ -118,7 +118,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       fs.appendFileSync(site.project.path('site/large'), 'more');
       site.synth(define);
       const { output } = await site.project.apply();
-      expect(output).toMatch(/0 added, 1 changed, 1 removed, [\d.]+ kB sent/);
+      expect(output).toMatch(/0 added, 1 changed, 1 removed, [\d.]+ KiB sent/);
       expect(output).not.toContain('Saved');
       expect(Object.keys(readTree(destination)).sort()).toEqual([
         '.env',

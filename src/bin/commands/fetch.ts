@@ -1,8 +1,8 @@
 import * as path from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../../common/errors';
+import { formatSize } from '../../common/format-size';
 import { CacheEntry, defaultCache, EntrySummary } from '../../download/cache';
-import { formatSize } from '../../download/disk';
 import { findJobs, StagedJob } from '../../download/jobs';
 import { ProgressBar } from '../../download/progress-bar';
 import { DownloadRequest } from '../../download/request';

@@ -9,7 +9,7 @@ import { sha256 } from '../../proxmox/file-names';
 import { placeImage, Placement } from '../../proxmox/image-placement';
 import { UNAVAILABLE_HEX } from '../../proxmox/unavailable-checksum';
 import { PlainBlock, PlainLocal, PlainResource } from '../../wiring/blocks';
-import { literalAroundTokens } from '../../wiring/escape';
+import { literalAroundTokens, TOKEN } from '../../wiring/escape';
 import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
 import { Checksum } from '../download/checksum';
 import { DownloadedImage } from '../download/downloaded-image';
@@ -18,7 +18,6 @@ import { asText, requestOf } from '../download/image-request';
 import { runnerCall } from '../download/stack-images';
 import { chooseFileName, misuse, placeOnNodes } from './place-on-nodes';
 import type { ProxmoxImageProps } from './proxmox-image';
-import { TOKEN } from './snippet-sources';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 /** Short, because every plan waits for a publisher who does not answer. */

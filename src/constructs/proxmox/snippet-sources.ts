@@ -5,11 +5,9 @@ import { errorMessage, UserError } from '../../common/errors';
 import { placeholder } from '../../proxmox/snippets/placeholders';
 import { Source } from '../../proxmox/snippets/source';
 import { checkDepth, isPlainObject, writeYaml } from '../../proxmox/snippets/write-yaml';
+import { TOKEN } from '../../wiring/escape';
 
 const MAX_FILE_MEBIBYTES = 8;
-
-/** How cdktf writes a string token, and how a number token looks once it is part of a string. */
-export const TOKEN = /\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d+e\+\d{3}/g;
 
 export function readSource(file: string): Source {
   if (Token.isUnresolved(file)) {

@@ -3,11 +3,11 @@ import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
 import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
-import { literal } from '../../wiring/escape';
+import { literal, literalAroundTokens, splitAtTokens } from '../../wiring/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
 import { entriesOf, Source } from './source';
-import { asTemplate, fingerprint, hasTokens, splitAtTokens, tokensIn } from './tokens';
+import { fingerprint, hasTokens, tokensIn } from './tokens';
 
 export interface Generated {
   /** The files, after the folders that they need and the source lacks. */
@@ -60,7 +60,7 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
     const version =
       contentVersion === undefined
         ? fingerprint(content)
-        : `${asTemplate(contentVersion)} ${fingerprint(literalText)}`;
+        : `${literalAroundTokens(contentVersion)} ${fingerprint(literalText)}`;
     add(bytes, 'file', permissions, content, version);
     if (sensitive) generated.hidden.push(content, ...tokensIn(content));
   }

@@ -3,8 +3,9 @@ import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
 import { updateFile } from '../../common/write-file';
 import { Site, Template } from '../../sync/job';
+import { splitAtTokens } from '../../wiring/escape';
 import { Staging } from '../../wiring/staging';
-import { hasCollectionToken, splitAtTokens } from './tokens';
+import { hasCollectionToken } from './tokens';
 
 export interface JobFile {
   /** Relative to the stack folder. Named after its content, so a saved plan never runs another job. */

@@ -1,20 +1,7 @@
 import { Fn, ITerraformIterator, ref, Token, Tokenization } from 'cdktf';
 import { Construct } from 'constructs';
-import { literalAroundTokens } from '../../wiring/escape';
+import { literalAroundTokens, splitAtTokens, TOKEN } from '../../wiring/escape';
 import { resolveTokens } from '../../wiring/hcl-output';
-
-/** How cdktf writes a string's or a number's token into a string. */
-const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/;
-
-/** Text and tokens in turn, starting and ending with text. */
-export function splitAtTokens(text: string): string[] {
-  // Inside a function's string argument, a number's token would turn into its own source text.
-  return text
-    .split(TOKEN)
-    .map((piece, index) =>
-      index % 2 === 1 && piece.startsWith('-') ? Token.asString(Token.asAny(Number(piece))) : piece,
-    );
-}
 
 /** A copy of options in which tokens are strings. An iterator's `value`, for one, is an object. */
 export function withStringTokens<T>(data: T): T {
@@ -35,7 +22,7 @@ export function hasCollectionToken(text: string): boolean {
 }
 
 export function hasTokens(text: string): boolean {
-  return TOKEN.test(text);
+  return text.search(TOKEN) >= 0;
 }
 
 /** The text if it is known at synth. */
@@ -43,15 +30,10 @@ export function known(text: string | undefined): string | undefined {
   return text === undefined || hasTokens(text) ? undefined : text;
 }
 
-/** Like `literalAroundTokens`, for text that may hold a number's token too. */
-export function asTemplate(text: string): string {
-  return literalAroundTokens(splitAtTokens(text).join(''));
-}
-
 /** A copy of plain data that is ready for the configuration. */
 export function templates<T>(data: T): T {
   return JSON.parse(JSON.stringify(data), (_, value) =>
-    typeof value === 'string' ? asTemplate(value) : value,
+    typeof value === 'string' ? literalAroundTokens(value) : value,
   );
 }
 

@@ -1,9 +1,10 @@
 import { promisify } from 'node:util';
 import { gzip, gzipSync } from 'node:zlib';
+import { formatSize } from '../../common/format-size';
 import { Claim } from '../host/claim';
 import { sameContent } from '../host/changes';
 import { Stage } from '../host/stage';
-import { count, formatSize, log } from '../log';
+import { count, log } from '../log';
 import { Session } from '../transport/session';
 import { Transport } from '../transport/transport';
 import { Content, Wanted } from './content';

@@ -1,0 +1,70 @@
+// Above 2,000 files, the host sends only part of its manifest, and surveys in two halves.
+import * as fs from 'node:fs';
+import { Target } from 'cdktf-groundwork';
+import { startSshd } from '../support/sshd';
+import { TcpProxy } from '../support/tcp-proxy';
+import { savedCopies, Site } from './support/site';
+import { readTree } from './support/trees';
+
+const nameOf = (number: number) => `d${number % 10}/file-${number}`;
+const tree = (count: number, content = 'one') =>
+  Object.fromEntries(Array.from({ length: count }, (_, number) => [nameOf(number), `${content} ${number}`]));
+
+describe.each([
+  ['GNU', {}],
+  ['BusyBox', { busybox: true }],
+])('on %s tools', (_, options) => {
+  let server, proxy;
+  beforeAll(async () => {
+    server = await startSshd(options);
+    proxy = await new TcpProxy(server.port).start();
+  });
+  afterAll(() => proxy.stop());
+
+  async function syncedSite() {
+    const site = new Site(server, tree(4000));
+    site.props = { target: Target.ssh({ ...server.login, port: proxy.port }) };
+    await site.sync();
+    return site;
+  }
+
+  test('an edit downloads a small part of the manifest, however many edits came before', async () => {
+    const site = await syncedSite();
+    const whole = fs.statSync(`${site.claim}/manifest`).size;
+    const downloadFor = async (files) => {
+      site.edit(files);
+      const before = proxy.bytesFromTarget;
+      await site.sync();
+      return proxy.bytesFromTarget - before;
+    };
+    expect(await downloadFor({ 'd3/added': 'new' })).toBeLessThan(whole / 3);
+    await downloadFor(tree(500, 'two'));
+    expect(await downloadFor({ 'd3/added': 'edited' })).toBeLessThan(whole / 3);
+    site.expectEqual();
+  });
+
+  test('changes on the host are found in both halves, and what left the source is removed', async () => {
+    const site = await syncedSite();
+    const [early, late] = [nameOf(0), nameOf(3999)];
+    site.editOnHost({ [early]: 'ONE 0', [late]: 'ONE 3999', 'd4/foreign': 'foreign' });
+    fs.chmodSync(site.live(nameOf(8)), 0o600);
+    site.remove(nameOf(5));
+    const { output } = await site.sync();
+    expect(output).toContain('0 added, 3 changed, 1 removed');
+    expect(savedCopies(output)).toEqual({ [early]: '644 ONE 0', [late]: '644 ONE 3999' });
+
+    fs.rmSync(site.live(late));
+    expect((await site.sync()).output).toContain('1 added, 0 changed, 0 removed');
+    expect((await site.sync()).output).toContain('0 added, 0 changed, 0 removed');
+    site.expectEqual({ 'd4/foreign': '644 foreign' });
+  });
+
+  test('a folder that was moved away and linked is built anew', async () => {
+    const site = await syncedSite();
+    fs.renameSync(site.live('d9'), `${site.area}/moved`);
+    fs.symlinkSync('../moved', site.live('d9'));
+    await site.sync();
+    site.expectEqual();
+    expect(readTree(`${site.area}/moved`)).toEqual(readTree(`${site.source}/d9`));
+  });
+});
