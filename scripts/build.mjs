@@ -62,7 +62,7 @@ async function bundlePrograms() {
   fs.writeFileSync('lib/THIRD-PARTY-LICENSES', notices.sort().join('\n\n'));
 }
 
-/** Writes lib/main.js and its pack: a line of JSON that locates each module, and then their sources. */
+/** Writes lib/main.js and its pack: a line of JSON that locates each module and export, and then their sources. */
 async function packLibrary() {
   const { peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
   const { metafile } = await esbuild.build({
@@ -83,19 +83,19 @@ async function packLibrary() {
     sources.push(source);
     table[name] = { start: end, end: (end += source.length), imports: Object.fromEntries(imports) };
   }
-  fs.writeFileSync('lib/main.pack', Buffer.concat([Buffer.from(`${JSON.stringify(table)}\n`), ...sources]));
-
   const require = createRequire(import.meta.url);
-  const features = Object.values(table['lib/index.js'].imports).flatMap((feature) =>
-    Object.keys(require(path.resolve(feature))).map((name) => [name, feature]),
+  const features = Object.fromEntries(
+    Object.values(table['lib/index.js'].imports).flatMap((feature) =>
+      Object.keys(require(path.resolve(feature))).map((name) => [name, feature]),
+    ),
   );
+  const head = Buffer.from(`${JSON.stringify({ table, features })}\n`);
+  fs.writeFileSync('lib/main.pack', Buffer.concat([head, ...sources]));
+
+  // Node finds the names that an ES module may import by reading the source.
+  const names = Object.keys(features).join(', ');
   const loader = fs.readFileSync(new URL('launchers/main.js', import.meta.url), 'utf8');
-  const exported = [
-    `exportLazily(${JSON.stringify(Object.fromEntries(features), null, 2)});`,
-    // Node finds the names that an ES module may import by reading the source.
-    `0 && (module.exports = { ${features.map(([name]) => name).join(', ')} });`,
-  ];
-  fs.writeFileSync('lib/main.js', [loader, ...exported, ''].join('\n'));
+  fs.writeFileSync('lib/main.js', `${loader}\n0 && (module.exports = { ${names} });\n`);
 }
 
 function sourceFiles(extension) {

@@ -16,6 +16,8 @@ const ARCHIVE = { '`archive_file` and `rsync -az`': ['archive_file', { flags: '-
 const CHECKSUM = { '`tar`, `md5sum` and `rsync -azc`': ['tar | md5sum', { flags: '-azc' }] };
 const PROVISIONER = { '`tar`, `md5sum` and the file provisioner': ['tar | md5sum'] };
 const ASSET = { TerraformAsset: ['TerraformAsset'] };
+const FLOOR = { 'the floor': ['floor'] };
+const HASHING_FLOOR = { 'the floor, hashing on one thread': ['floor with hashes'] };
 
 const first = layouts.balanced(0);
 const TREES = {
@@ -46,29 +48,29 @@ const TREES = {
 
 /** Each is `[step, tree, peers, options]`. */
 const CASES = [
-  ['One edit', '20,000 files', TAR, { rounds: 21 }],
+  ['One edit', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 21 }],
   [
     'One edit',
     '20,000 files',
     { ...FILESET, ...ARCHIVE, ...PROVISIONER },
     { rounds: 3, suffix: ', slower recipes' },
   ],
-  ['One edit', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
+  ['One edit', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
   ['One edit', '20,000 files', TAR, { language: 'python', suffix: ', from Python' }],
   ['One edit', '20,000 files', TAR, { language: 'go', suffix: ', from Go' }],
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
-  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...TAR }, { rounds: 9 }],
-  ['No change', '20,000 files', TAR],
-  ['No change', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
+  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...TAR, ...HASHING_FLOOR }, { rounds: 9 }],
+  ['No change', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 21 }],
+  ['No change', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
   ['Repeated synth', '20,000 files', ASSET],
   ['Repeated `cdktf synth`', '20,000 files', ASSET, { rounds: 3 }],
   ['First sync', '20,000 files', TAR, { rounds: 3 }],
   ['First sync', 'four 128 MB files', FILESET, { rounds: 3 }],
   ['One edit', 'four 128 MB files', { ...FILESET, ...TAR }, { rounds: 3 }],
-  ['First sync', '50 files', { ...FILESET, ...TAR }],
-  ['One edit', '50 files', { ...FILESET, ...TAR }],
-  ['No change', '50 files', { ...FILESET, ...TAR }],
-  ['One edit', 'ten folders of 200 files', { ...FILESET, ...TAR }],
+  ['First sync', '50 files', { ...FILESET, ...TAR }, { rounds: 11 }],
+  ['One edit', '50 files', { ...FILESET, ...TAR }, { rounds: 11 }],
+  ['No change', '50 files', { ...FILESET, ...TAR, ...FLOOR }, { rounds: 21 }],
+  ['One edit', 'ten folders of 200 files', { ...FILESET, ...TAR, ...FLOOR }, { rounds: 11 }],
   ...Object.keys(TREES)
     .slice(4)
     .flatMap((tree) => ['First sync', 'One edit'].map((step) => [step, tree, TAR, { rounds: 3 }])),

@@ -8,6 +8,10 @@ const stack = new TerraformStack(app, 'main');
 
 for (const [index, { source, destination }] of folders.entries()) {
   if (way === 'TerraformAsset') new TerraformAsset(stack, `folder${index}`, { path: source });
+  if (way.startsWith('floor')) {
+    const sum = require('./look-at-files.cjs')(source, way === 'floor with hashes');
+    stack.addOverride(`resource.terraform_data.folder${index}.triggers_replace`, sum);
+  }
   if (way !== 'SyncedDirectory') continue;
   const { SyncedDirectory, Target } = require('cdktf-groundwork');
   // In a fleet, one sshd stands for every host. Each has its own login and destination.

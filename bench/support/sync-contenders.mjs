@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -5,7 +6,7 @@ import path from 'node:path';
 import { install } from '../../scripts/install.mjs';
 import { root } from '../../scripts/tools.mjs';
 import { SshServer } from '../../test/support/sshd-server.js';
-import { recipeOverrides } from './sync-recipes.mjs';
+import { floorOverrides, recipeOverrides } from './sync-recipes.mjs';
 
 const APP = path.join(root, 'bench/support/sync-app.cjs');
 const CDKTF = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
@@ -42,13 +43,14 @@ export async function appIn(bench, language) {
 
 /** One way of syncing `sources`, with a project, a state and destinations of its own. */
 export class Syncer {
-  /** `way` is SyncedDirectory, TerraformAsset or a trigger. A trigger without `flags` uses the file provisioner. */
+  /** `way` is SyncedDirectory, TerraformAsset, a floor or a trigger. A trigger without `flags` uses the file provisioner. */
   constructor(bench, host, sources, way, { flags, engine = 'terraform', hosts, app = ['node', APP] } = {}) {
     Object.assign(this, {
       bench,
       engine,
       app,
       hosts,
+      isFloor: way.startsWith('floor'),
       folder: fs.mkdtempSync(path.join(bench.folder, 'project-')),
     });
     this.area = host.server.makeFolder(path.basename(this.folder));
@@ -60,7 +62,9 @@ export class Syncer {
         folders: this.folders,
         login: { ...host.login, stateDirectory: this.state },
         hosts,
-        overrides: recipeOverrides(way, this.folders, host, flags),
+        overrides: this.isFloor
+          ? floorOverrides(this.folders, host, `${this.area}/list`)
+          : recipeOverrides(way, this.folders, host, flags),
       },
       'cdktf.json': {
         language: 'typescript',
@@ -95,7 +99,7 @@ export class Syncer {
 
   async deploy() {
     await this.synth();
-    await this.run('apply', '-auto-approve');
+    this.output = await this.run('apply', '-auto-approve');
   }
 
   /** Fails unless the plan is empty. */
@@ -116,6 +120,7 @@ export class Syncer {
 
   /** A contender that did not do the job must not get a time. */
   check(name = '') {
+    if (this.isFloor) return assert.match(this.output, /Provisioning with/);
     for (const { source, destination } of this.folders) {
       for (let host = 0; host < (this.hosts ?? 1); host++) {
         const copy = path.join(destination, this.hosts ? `${host}` : '', name);

@@ -7,7 +7,7 @@ const path = require('node:path');
 
 const pack = fs.readFileSync(path.join(__dirname, 'main.pack'));
 const endOfTable = pack.indexOf('\n') + 1;
-const table = JSON.parse(pack.toString('utf8', 0, endOfTable));
+const { table, features } = JSON.parse(pack.toString('utf8', 0, endOfTable));
 const modules = new Map();
 
 function load(name) {
@@ -31,11 +31,7 @@ function load(name) {
   return module.exports;
 }
 
-/* exported exportLazily */
-/** The build adds the call, with the module of each exported name. */
-function exportLazily(features) {
-  Object.defineProperty(exports, '__esModule', { value: true });
-  for (const [name, feature] of Object.entries(features)) {
-    Object.defineProperty(exports, name, { enumerable: true, get: () => load(feature)[name] });
-  }
+Object.defineProperty(exports, '__esModule', { value: true });
+for (const [name, feature] of Object.entries(features)) {
+  Object.defineProperty(exports, name, { enumerable: true, get: () => load(feature)[name] });
 }

@@ -66,6 +66,11 @@ export function ancestorsOf(paths: Iterable<Bytes>): Set<Bytes> {
   return ancestors;
 }
 
+/** On a folder that was there before us, the same mode does more if a rule gives it. */
+export function isRuledFolder(entry: { kind: Kind; explicit?: boolean } | undefined): boolean {
+  return entry?.kind === 'folder' && entry.explicit === true;
+}
+
 export function isSafeRelativePath(path: string): boolean {
   return !/(^|\/)\.{0,2}(\/|$)|\0/.test(path);
 }

@@ -1,10 +1,10 @@
 import { formatSize } from '../common/format-size';
 import { activate } from './activate';
-import { Bytes, Entry } from './entry';
+import { Bytes, Entry, isRuledFolder } from './entry';
 import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
-import { isRuledFolder, Placed } from './host/manifest';
+import { Placed } from './host/manifest';
 import { KnownLines, predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
 import { readOtherClaims } from './host/other-claims';
@@ -129,6 +129,7 @@ async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>) {
   const leftovers = new Set([...entries.keys(), ...pending.keys()].filter((path) => !wanted.has(path)));
   await claim.finishSurvey();
   const { suspects } = claim.view;
+  // The usual case, which needs no second pass.
   if (suspects?.size === 0) return { open: [...news], leftovers };
   return { open: all.filter((entry) => !suspects || news.has(entry) || suspects.has(entry.path)), leftovers };
 }

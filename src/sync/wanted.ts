@@ -1,8 +1,7 @@
 import { UserError } from '../common/errors';
-import { Bytes, digest, displayName, octal } from './entry';
+import { Bytes, digest, displayName, isRuledFolder, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
-import { isRuledFolder } from './host/manifest';
 import { OtherClaim } from './host/other-claims';
 import { stalePlan, SyncJob } from './job';
 import { log } from './log';

@@ -200,6 +200,13 @@ describe.each([
     site.expectEqual();
   });
 
+  test('sends a generated file that is larger than a frame', async () => {
+    const site = new Site(server);
+    site.props = { generatedFiles: [{ path: 'generated', content: 'x'.repeat(6e6) }] };
+    await site.sync();
+    expect(fs.statSync(site.live('generated')).size).toBe(6e6);
+  });
+
   test('refuses to replace a pipe', async () => {
     const site = new Site(server, { 'a.txt': 'one', pipe: '' });
     site.editOnHost({ 'a.txt': 'old' });

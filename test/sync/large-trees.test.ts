@@ -1,6 +1,7 @@
 // Above 2,000 files, the host sends only part of its manifest, and surveys in two halves.
 import * as fs from 'node:fs';
 import { Target } from 'cdktf-groundwork';
+import { Manifest } from '../../src/sync/host/manifest';
 import { startSshd } from '../support/sshd';
 import { TcpProxy } from '../support/tcp-proxy';
 import { savedCopies, Site } from './support/site';
@@ -57,6 +58,17 @@ describe.each([
     expect((await site.sync()).output).toContain('1 added, 0 changed, 0 removed');
     expect((await site.sync()).output).toContain('0 added, 0 changed, 0 removed');
     site.expectEqual({ 'd4/foreign': '644 foreign' });
+  });
+
+  test('a damaged line that the host did not have to send is written anew', async () => {
+    const site = await syncedSite();
+    const file = `${site.claim}/manifest`;
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(nameOf(77), 'd7/file-xx'));
+    await site.sync();
+    expect(Manifest.parse(fs.readFileSync(file)).entries.size).toBe(4010);
+    const { ino } = fs.statSync(file);
+    await site.sync();
+    expect(fs.statSync(file).ino).toBe(ino);
   });
 
   test('a folder that was moved away and linked is built anew', async () => {

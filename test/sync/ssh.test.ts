@@ -128,10 +128,21 @@ describe('logs in', () => {
       site.expectEqual();
       return Number(fs.readFileSync(`${own.home}/length`, 'utf8'));
     };
-    const usual = await lengthFor('/long'.repeat(40));
+    const usual = await lengthFor('/long'.repeat(10));
     expect(usual).toBeGreaterThan(1000);
     expect(usual).toBeLessThan(9000);
     expect(await lengthFor('/long'.repeat(600))).toBeLessThan(100);
+  });
+
+  test("and no process's arguments name the destination, for a hook's pgrep to find", async () => {
+    const site = siteWith({});
+    site.destination += '-shopapp';
+    site.props = { ...site.props, onChange: ['ps -A -ww -o args >../log; env >>../log'] };
+    await site.sync();
+    const lines = site.takeLog().split('\n');
+    expect(lines.some((line) => line.startsWith('ssh '))).toBe(true);
+    expect(lines.filter((line) => line.includes('shopapp') && !/^\w+=/.test(line))).toEqual([]);
+    expect(lines.filter((line) => line.startsWith('OPENING='))).toEqual([]);
   });
 
   test('and runs everything through sudo, without a password prompt', async () => {

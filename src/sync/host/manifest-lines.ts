@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto';
 import { UserError } from '../../common/errors';
-import { Bytes, digest, isSafeRelativePath, KINDS } from '../entry';
-import { slices } from '../lists';
+import { Bytes, digest, isRuledFolder, isSafeRelativePath, KINDS } from '../entry';
+import { linesOf, slices } from '../lists';
 import type { Placed, Update } from './manifest';
 
 // A manifest is a log of updates, one on each line as a checksum and JSON.
@@ -15,7 +16,7 @@ type Extras = Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks' | 'explicit'>;
 type Row = [path: Bytes, kind: number, mode: number, size: number, content: Bytes, extras?: Extras];
 
 /** Lines that the host need not send, by their checksums. */
-export type KnownLines = ReadonlyMap<string, Update>;
+export type KnownLines = ReadonlyMap<string, { update: Update; json: () => string }>;
 
 /** A small update takes one line. */
 export function toLines(update: Update): Buffer[] {
@@ -40,7 +41,7 @@ export function toLines(update: Update): Buffer[] {
 /** Returns nothing for a damaged line. */
 export function fromLine(line: Buffer, known?: KnownLines): Update | undefined {
   const [checksum, json] = [line.toString('latin1', 0, CHECKSUM_LENGTH), line.subarray(CHECKSUM_LENGTH + 1)];
-  if (line.length === CHECKSUM_LENGTH) return known?.get(checksum);
+  if (line.length === CHECKSUM_LENGTH) return known?.get(checksum)?.update;
   if (checksum !== digest(json)) return undefined;
   const update = JSON.parse(json.toString());
   for (const list of ENTRY_LISTS) update[list] = update[list]?.map(fromRow);
@@ -49,14 +50,27 @@ export function fromLine(line: Buffer, known?: KnownLines): Update | undefined {
 
 /** The lines that a manifest of these entries would hold. After a small edit, the host's has most of them. */
 export function predictLines(entries: Placed[]): KnownLines {
-  const known = new Map<string, Update>();
-  if (entries.length <= USUAL_ITEMS) return known;
+  const known = new Map();
   for (const block of blocksOf(entries)) {
     const rows = block.map(toRow);
-    const [json, records] = [JSON.stringify(rows), rows.map(fromRow)];
-    for (const list of ENTRY_LISTS) known.set(digest(`{"${list}":${json}}`), { [list]: records });
+    const [text, records] = [JSON.stringify(rows), rows.map(fromRow)];
+    for (const list of ENTRY_LISTS) {
+      // As `toLines` writes it, without encoding the rows twice.
+      const json = () => `{"${list}":${text}}`;
+      known.set(digest(json()), { update: { [list]: records }, json });
+    }
   }
   return known;
+}
+
+/** The SHA-256 of a manifest whose known lines the host has cut down to their checksums. */
+export function sumOfAllLines(data: Buffer, known: KnownLines): string {
+  const sum = createHash('sha256');
+  for (const line of linesOf(data)) {
+    const json = line.length === CHECKSUM_LENGTH ? known.get(line.toString())?.json() : undefined;
+    sum.update(line).update(json ? ` ${json}\n` : '\n');
+  }
+  return sum.digest('hex');
 }
 
 /** The paths decide where a line ends, so that a new entry changes one line only. */
@@ -80,7 +94,7 @@ function endsBlock(path: Bytes): boolean {
 
 function toRow(entry: Placed): Row {
   const { path, kind, mode, size, content, uid, gid, adopted, chunks } = entry;
-  const explicit = (kind === 'folder' && entry.explicit) || undefined;
+  const explicit = isRuledFolder(entry) || undefined;
   const row: Row = [path, KINDS.indexOf(kind), mode, size, content];
   if ((uid ?? gid ?? adopted ?? chunks ?? explicit) !== undefined)
     row.push({ uid, gid, adopted, chunks, explicit });

@@ -135,7 +135,3 @@ export class Manifest {
     return this.entries.size + this.pending.size + this.owed.size + this.undo.size;
   }
 }
-
-export function isRuledFolder(entry: Placed | undefined): boolean {
-  return entry?.kind === 'folder' && entry.explicit === true;
-}

@@ -5,11 +5,12 @@ import { Bytes, toBytes } from '../entry';
 import { Site } from '../job';
 import { log } from '../log';
 import { quote } from '../shell';
+import { Questions } from '../transport/opening';
 import { Session } from '../transport/session';
 import { Transport, withSession } from '../transport/transport';
 import { Claim, Host } from './claim';
 import { Manifest } from './manifest';
-import { KnownLines } from './manifest-lines';
+import { KnownLines, sumOfAllLines } from './manifest-lines';
 
 /** A session gives up its lock after this much silence, well before those who wait for it give up. */
 const SILENCE_SECONDS = 300;
@@ -17,6 +18,9 @@ const LOCK_WAIT_SECONDS = 900;
 
 /** The destination is not a folder that we can work in. */
 export class UnusableDestination extends UserError {}
+
+/** They follow the first ones at once, unless the manifest's lines are predicted. */
+const LAST_QUESTIONS = { manifest: 'print_manifest "$claim"', survey: 'finish_survey' };
 
 type Access = 'read' | 'write';
 
@@ -29,7 +33,7 @@ export async function withClaim<T>(
   /** Spares the download of a large manifest. It is called while the connection is set up. */
   predict?: () => KnownLines,
 ): Promise<T> {
-  const questions = firstQuestions(site, access, !predict);
+  const questions = { ...firstQuestions(site, access), ...(!predict && LAST_QUESTIONS) };
   const deadline = Date.now() + LOCK_WAIT_SECONDS * 1000;
   for (let tries = 0; ; tries++) {
     const done = await withSession(transport, questions, async (session) => {
@@ -53,7 +57,7 @@ export async function withClaim<T>(
   }
 }
 
-function firstQuestions({ destination, target, owner }: Site, access: Access, wantsAll: boolean): Bytes[] {
+function firstQuestions({ destination, target, owner }: Site, access: Access): Questions {
   const args = [destination, target.stateDirectory ?? '', owner.replace(/\W/g, '')];
   try {
     args[0] = checkedHostPath('destination', destination);
@@ -61,33 +65,38 @@ function firstQuestions({ destination, target, owner }: Site, access: Access, wa
   } catch (error) {
     unusable(error);
   }
-  return [
-    `open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`,
-    access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"',
-    'start_survey\nlist_other_claims',
-    'id -G\nnote_emptiness',
-    'print_mounts',
-    ...(wantsAll ? ['print_manifest "$claim"', 'finish_survey'] : []),
-  ];
+  return {
+    host: `open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`,
+    lock: access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"',
+    others: 'start_survey\nlist_other_claims',
+    groups: 'id -G',
+    emptiness: 'note_emptiness',
+    mounts: 'print_mounts',
+  };
+}
+
+function askForUnknownLines(session: Session, known: KnownLines) {
+  session.put('$work/known', Buffer.from([...known.keys(), '\n'].join('\n')));
+  return {
+    manifest: session.askBytes('print_unknown_lines'),
+    sum: session.askBytes('print_manifest_sum'),
+    survey: session.askBytes(LAST_QUESTIONS.survey),
+  };
 }
 
 async function open(session: Session, access: Access, known?: KnownLines): Promise<Claim | undefined> {
-  const answers = [...session.firstAnswers];
-  if (known) {
-    session.put('$work/known', Buffer.from([...known.keys(), '\n'].join('\n')));
-    answers.push(session.askBytes('print_unknown_lines'), session.askBytes('finish_survey'));
-  }
-  const nextText = async () => (await answers.shift()!).toString('latin1');
+  const answers: Session['firstAnswers'] = {
+    ...session.firstAnswers,
+    ...(known && askForUnknownLines(session, known)),
+  };
+  const text = async (name: string) => (await answers[name]!).toString('latin1');
 
-  const [uid, time, gzip, destination = '', stateFolder = ''] = (await nextText().catch(unusable)).split(
-    '\n',
-  );
-  const missing = (await nextText()).trim();
+  const greeting = await text('host').catch(unusable);
+  const [uid, time, gzip, destination = '', stateFolder = ''] = greeting.split('\n');
+  const missing = (await text('lock')).trim();
   if (missing === 'busy') return undefined;
   session.compresses = gzip === 'gzip';
-  const otherClaims = await nextText();
-  const [ids = '', emptiness] = (await nextText()).split('\n');
-  const groups = ids.split(' ').map(Number);
+  const groups = (await text('groups')).split(' ').map(Number);
   const host: Host = {
     uid: Number(uid),
     gid: groups[0]!,
@@ -96,15 +105,19 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
     destination,
     stateFolder,
     missing: Number(missing),
-    isEmpty: emptiness === 'empty',
-    ...parseMounts(await nextText(), destination),
+    isEmpty: (await text('emptiness')) === 'empty\n',
+    ...parseMounts(await text('mounts'), destination),
   };
 
-  const manifest = Manifest.parse(await answers.shift()!, known);
-  if (!manifest && access === 'write') {
+  const lines = await answers.manifest!;
+  const parsed = Manifest.parse(lines, known);
+  if (!parsed && access === 'write') {
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');
   }
-  return new Claim(session, host, manifest ?? new Manifest(), otherClaims, nextText);
+  const manifest = parsed ?? new Manifest();
+  // We know what a line that was left out should say, but other readers would find it damaged.
+  if (known && !(await text('sum')).startsWith(sumOfAllLines(lines, known))) manifest.isWhole = false;
+  return new Claim(session, host, manifest, await text('others'), () => text('survey'));
 }
 
 function unusable(error: unknown): never {

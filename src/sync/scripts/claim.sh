@@ -7,6 +7,10 @@ print_unknown_lines() {
     { checksum = substr($0, 1, 44); if (checksum in known) print checksum; else print }' "$work/known" "$claim/manifest"
 }
 
+print_manifest_sum() {
+  [ ! -e "$claim/manifest" ] || $sha256 <"$claim/manifest"
+}
+
 # Makes files of the work folder part of our claim, each whole or not at all.
 install() {
   [ -d "$claim" ] || mkdir -p "$claim"

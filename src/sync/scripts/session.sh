@@ -2,6 +2,7 @@
 # These scripts use POSIX sh and tools that GNU, BusyBox and macOS all have.
 
 set -e
+unset OPENING
 exec 3<&0 </dev/null
 login_umask=$(umask)
 umask 077
@@ -66,9 +67,9 @@ set_traps() {
   trap 'exit 1' HUP INT PIPE TERM
 }
 
-serve() {
-  served=0
-  while report_activity $((served += 1)) && IFS= read -r line <&3; do
+take_orders() {
+  orders=0
+  while report_activity $((orders += 1)) && IFS= read -r line <&3; do
     eval "$line"
   done
 }

@@ -27,21 +27,31 @@ signatures_of_claim() {
 }
 
 # Prints the signatures of folders and changed files, the revision that `seen` belongs to, and a count.
-# Both lists are mostly in the same order, so only the lines that differ have to be remembered.
+# `seen` is the last session's `now`: its starting time, its survey, later signatures, and the revision.
+# So the two mostly run in step, and only the lines that differ have to be remembered.
 survey() {
   echo "$started" >"$work/now"
   [ "$missing" -eq 0 ] && [ -s "$claim/seen" ] && [ -s "$claim/paths" ] || return 0
   signatures_of_claim | SEEN=$claim/seen NOW=$work/now plain awk '
-    BEGIN { seen = ENVIRON["SEEN"]; now = ENVIRON["NOW"]; getline noted <seen }
-    { print >>now; if ((getline old <seen) <= 0) old = ""; else if (old != $0) { other[old]; last = old } }
+    function remember(line) { elsewhere[line]; last_seen = line }
+    BEGIN { seen = ENVIRON["SEEN"]; now = ENVIRON["NOW"]; getline noted_at <seen }
+    {
+      print >>now
+      if ((getline old <seen) <= 0) old = ""; else if (old != $0) remember(old)
+    }
+    # The rest of a name that holds a newline.
     !/^\/\// { if (suspect) rest[suspects] = rest[suspects] "\n" $0; next }
-    # Where the clock counts whole seconds, a recent signature would survive another edit.
-    { count++; distrusted = /^\/\/4/ || index($0, ".000000000") && $7 >= noted - 2 }
-    suspect = distrusted || old != $0 { line[++suspects] = $0; shown[suspects] = distrusted }
+    {
+      count++
+      # Where the clock counts whole seconds, a recent signature would survive another edit.
+      distrusted = /^\/\/4/ || index($0, ".000000000") && $7 >= noted_at - 2
+      suspect = distrusted || old != $0
+      if (suspect) { lines[++suspects] = $0; shown[suspects] = distrusted }
+    }
     END {
-      while ((getline old <seen) > 0) { other[old]; last = old }
-      for (at = 1; at <= suspects; at++) if (shown[at] || !(line[at] in other)) print line[at] rest[at]
-      print last, count + 0
+      while ((getline old <seen) > 0) remember(old)
+      for (at = 1; at <= suspects; at++) if (shown[at] || !(lines[at] in elsewhere)) print lines[at] rest[at]
+      print last_seen, count + 0
     }'
 }
 

@@ -7,6 +7,7 @@ import { Stored } from './packs';
 import {
   AT_WORK,
   dropRemainingShares,
+  END,
   FileToStore,
   SENT,
   StoreResult,
@@ -50,7 +51,7 @@ export class FileStore {
   /** Returns the files in the order of their adding. */
   finish(): Stored[] {
     this.endShare();
-    this.send('');
+    this.send(END);
     const results = [storeShares(this.task, (number) => this.shares[number]), ...this.awaitHelpers()];
     const failure = results.find((result) => result.failure)?.failure;
     if (failure) throw new UserError(failure);
@@ -63,7 +64,7 @@ export class FileStore {
   /** Ends the other threads, also after a failure. */
   close(): void {
     dropRemainingShares(this.task);
-    this.send('');
+    this.send(END);
     this.awaitHelpers();
   }
 

@@ -83,12 +83,9 @@ export function repack(folder: string, index: TreeIndex, sizes: Record<string, n
 
 function bytesInUse(index: TreeIndex): Map<number, number> {
   const used = new Map<number, number>();
-  for (let row = 0; row < index.length;) {
+  for (let row = 0; row < index.length; row++) {
     const pack = index.packAt(row);
-    let bytes = used.get(pack) ?? 0;
-    do bytes += index.stat(row, Stat.size);
-    while (index.packAt(++row) === pack);
-    if (pack) used.set(pack, bytes);
+    if (pack) used.set(pack, (used.get(pack) ?? 0) + index.stat(row, Stat.size));
   }
   return used;
 }

@@ -19,6 +19,8 @@ export interface StoreTask {
 
 /** The next share to take, how many messages each helper has been sent, and how many helpers are at work. */
 export const [NEXT_SHARE, SENT, AT_WORK] = [0, 1, 2];
+/** Sent after the last share. */
+export const END = '';
 const BEYOND_ALL = 1 << 30;
 
 export interface StoreResult {

@@ -1,12 +1,11 @@
 import { MessagePort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import { AT_WORK, SENT, storeShares, StoreTask } from './store-shares';
+import { AT_WORK, END, SENT, storeShares, StoreTask } from './store-shares';
 
 const { task, port } = workerData as { task: StoreTask; port: MessagePort };
 const shares: string[] = [];
 
-/** An empty share marks the end. */
 function shareAt(number: number): string | undefined {
-  while (shares.length <= number && shares.at(-1) !== '') {
+  while (shares.length <= number && shares.at(-1) !== END) {
     Atomics.wait(task.counters, SENT, shares.length);
     shares.push(receiveMessageOnPort(port)!.message);
   }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Bytes, Entry, Kind } from '../entry';
+import { Bytes, Entry, isRuledFolder, Kind } from '../entry';
 import { Location } from './packs';
 import { Permissions } from './permissions';
 import { kindOf, Scan, Stat } from './walk';
@@ -81,8 +81,7 @@ export class TreeIndex {
 
   describe(row: number, { mode, explicit, owner = '', group = '' }: Permissions, content: Bytes): void {
     const kind = this.kindAt(row);
-    // On a folder that was there before us, the same mode does more if a rule gives it.
-    const ruled = explicit && kind === 'folder' ? '!' : '';
+    const ruled = isRuledFolder({ kind, explicit }) ? '!' : '';
     this.details[row] = `${kind} ${mode}${ruled} ${owner} ${group} ${content}`;
   }
 

@@ -56,13 +56,15 @@ export class Framer {
     this.spareMemory.push(data.buffer);
   }
 
-  private newBuffer(): Buffer {
+  private newBuffer(size = BUFFER_SIZE): Buffer {
+    // A generated file travels whole, however large it is.
+    if (size > BUFFER_SIZE) return Buffer.allocUnsafeSlow(size);
     const spare = this.spareMemory.pop();
     return spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(BUFFER_SIZE);
   }
 
   private archive(entries: Wanted[], length: number): Frame {
-    const data = this.newBuffer()
+    const data = this.newBuffer(length + END_OF_ARCHIVE)
       .subarray(0, length + END_OF_ARCHIVE)
       .fill(0);
     let [at, size] = [0, 0];

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { UserError } from '../../common/errors';
-import { planOpening } from './opening';
+import { openingOnInput } from './opening';
 import { Session } from './session';
 import { shellFailure, Transport } from './transport';
 
@@ -11,8 +11,8 @@ export function localTransport(sudo: boolean): Transport {
     name,
     isRemote: false,
     streams: 2,
-    async start(questions = []) {
-      const opening = planOpening(questions, sudo);
+    async start(questions = {}) {
+      const opening = openingOnInput(questions, sudo);
       const [program, ...args] = opening.command;
       return new Session(spawn(program!, args), opening);
     },

@@ -19,6 +19,9 @@ export const LATER_SCRIPTS = withoutPadding([
 /** Dropbear accepts no more. */
 const LONGEST_COMMAND = 9000;
 
+/** Scripts by name, in the order in which they run. */
+export type Questions = Record<string, Bytes>;
+
 /** How a session begins. */
 export interface Opening {
   /** The program and its arguments, plain enough for any login shell to pass on, csh and fish included. */
@@ -27,26 +30,36 @@ export interface Opening {
   readonly input: Bytes;
   /** Ends each answer. */
   readonly boundary: string;
-  readonly questions: number;
+  readonly questions: Questions;
+}
+
+export function openingOnInput(questions: Questions, sudo: boolean): Opening {
+  const { head, tail, boundary } = compose(questions);
+  const script = head + tail;
+  return {
+    command: [...(sudo ? ['sudo', '-n', '-H'] : []), 'sh', '-c', 'read -r line; eval "$line"'],
+    input: `script=$(dd bs=${script.length} count=1 iflag=fullblock) && eval "$script"\n${script}`,
+    boundary,
+    questions,
+  };
 }
 
 /**
- * sshd accepts input only a round trip after it has started the command, so the first questions travel
- * inside the command. Not so under sudo, which would log all of that.
+ * sshd takes input only a round trip after it has started the command, so the first questions travel inside
+ * the command. Not so under sudo, which would log all of that.
+ *
+ * A hook's `pgrep -f app` must not find a process that names /srv/app. So the host's shells replace
+ * themselves at once, and for the sake of the local ssh, the questions are spelt with escapes.
  */
-export function planOpening(questions: Bytes[], sudo: boolean): Opening {
-  const boundary = `\n${randomBytes(12).toString('hex')}\n`;
-  const steps = [FIRST_SCRIPTS, `boundary='${boundary}'`, ...['set_traps', ...questions].map(withMark)];
-  const script = `{\n${steps.join('\n')}\nserve\n}`;
-  const common = { boundary, questions: questions.length };
-
-  const command = ['sh', '-c', 'eval "$(printf "$1")"', 'groundwork', asPrintfFormat(script)];
-  if (!sudo && commandLine(command).length < LONGEST_COMMAND) return { ...common, command, input: '' };
-  return {
-    ...common,
-    command: [...(sudo ? ['sudo', '-n', '-H'] : []), 'sh', '-c', 'read -r line; eval "$line"'],
-    input: `script=$(dd bs=${script.length} count=1 iflag=fullblock) && eval "$script"\n${script}`,
-  };
+export function openingOverSsh(questions: Questions, sudo: boolean): Opening {
+  const { head, tail, boundary } = compose(questions);
+  const format =
+    asPrintfFormat(head) +
+    tail.replace(/(.{1,2})(.?)/gs, (_, two, third) => asPrintfFormat(two) + escaped(third));
+  const relaunch = 'OPENING=$(printf "$1"); export OPENING; exec sh -c "$2"';
+  const command = ['exec', 'sh', '-c', relaunch, 'sh', format, 'eval "$OPENING"'];
+  if (sudo || commandLine(command).length >= LONGEST_COMMAND) return openingOnInput(questions, sudo);
+  return { command, input: '', boundary, questions };
 }
 
 export function commandLine(command: string[]): string {
@@ -57,11 +70,19 @@ export function withMark(question: Bytes): Bytes {
   return `${question}\nmark`;
 }
 
+function compose(questions: Questions): { head: Bytes; tail: Bytes; boundary: string } {
+  const boundary = `\n${randomBytes(12).toString('hex')}\n`;
+  const head = `{\n${FIRST_SCRIPTS}\nboundary='${boundary}'\n${withMark('set_traps')}\n`;
+  return { head, tail: [...Object.values(questions).map(withMark), 'take_orders\n}'].join('\n'), boundary };
+}
+
 /** Without what csh or fish would act on inside single quotes. */
 function asPrintfFormat(script: Bytes): string {
-  return script.replace(/[^ -~]|['!%\\]/g, (byte) =>
-    byte === '\n' ? '\\n' : `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`,
-  );
+  return script.replace(/[^ -~]|['!%\\]/g, (byte) => (byte === '\n' ? '\\n' : escaped(byte)));
+}
+
+function escaped(byte: Bytes): string {
+  return byte && `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
 }
 
 function withoutPadding(scripts: string[]): Bytes {

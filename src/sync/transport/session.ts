@@ -30,7 +30,7 @@ export class Session {
   compresses = false;
   readonly started: Promise<unknown>;
   /** To the questions of the opening. */
-  readonly firstAnswers: Array<Promise<Buffer>>;
+  readonly firstAnswers: Record<string, Promise<Buffer>>;
 
   private readonly boundary: Buffer;
   private readonly waiting: Array<{ resolve: (answer: Buffer) => void; reject: (error: Error) => void }> = [];
@@ -51,7 +51,9 @@ export class Session {
     child.on('error', (error) => this.fail(error));
     child.on('close', (status) => this.fail(this.explain(status)));
     this.started = this.nextAnswer();
-    this.firstAnswers = Array.from({ length: opening.questions }, () => this.nextAnswer());
+    this.firstAnswers = Object.fromEntries(
+      Object.keys(opening.questions).map((name) => [name, this.nextAnswer()]),
+    );
     child.stdin.write(opening.input, 'latin1');
     this.run(LATER_SCRIPTS);
   }

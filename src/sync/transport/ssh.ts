@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { checkForm } from '../checks';
-import { Bytes } from '../entry';
 import { Login, SshSettings } from '../job';
 import { quote } from '../shell';
 import { offerKey, passwordOf, sshWithPassword } from './credentials';
 import { pinHostKey, trustKnownHosts } from './host-keys';
 import { LoginAttempts } from './login-attempts';
-import { commandLine, planOpening } from './opening';
+import { commandLine, openingOverSsh, Questions } from './opening';
 import { Scratch } from './scratch';
 import { NotStarted, Session } from './session';
 import { SharedConnection } from './shared-connection';
@@ -49,10 +48,10 @@ export class SshTransport implements Transport {
     this.streams = this.connection.socket ? 4 : 1;
   }
 
-  async start(questions: Bytes[] = []): Promise<Session> {
+  async start(questions: Questions = {}): Promise<Session> {
     const args = await (this.args ??= this.buildArguments());
     const { command, env } = this.password ? sshWithPassword(this.password) : { command: ['ssh'], env: {} };
-    const opening = planOpening(questions, this.sudo);
+    const opening = openingOverSsh(questions, this.sudo);
     const child = await this.connection.open((sharing) =>
       spawn(command[0]!, [...command.slice(1), ...sharing, ...args, commandLine(opening.command)], {
         env: { ...process.env, ...env },

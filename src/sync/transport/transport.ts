@@ -1,5 +1,5 @@
 import { UserError } from '../../common/errors';
-import { Bytes } from '../entry';
+import { Questions } from './opening';
 import { NotStarted, Session } from './session';
 
 /** A way to get a shell on the target. */
@@ -11,7 +11,7 @@ export interface Transport {
   /** How many sessions may upload at once. */
   readonly streams: number;
   /** The questions are asked with the least delay. */
-  start(questions?: Bytes[]): Promise<Session>;
+  start(questions?: Questions): Promise<Session>;
   /** Waits if another try may succeed, and otherwise throws the reason. */
   recover(failure: NotStarted): Promise<void>;
   close(): void;
@@ -28,7 +28,7 @@ export function shellFailure(name: string, { stderr, status }: NotStarted): User
 /** Calls `use` with a new session, and again with another for as long as the host is not up yet. */
 export async function withSession<T>(
   transport: Transport,
-  questions: Bytes[],
+  questions: Questions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
   for (;;) {
