@@ -182,6 +182,19 @@ test('a large file that changes while its parts are reused is never placed', asy
   site.expectEqual();
 });
 
+test('the streams of an upload never race to create a folder', async () => {
+  const own = await startSshd();
+  const site = new Site(
+    own,
+    Object.fromEntries([...Array(12).keys()].map((n) => [`a/b${n % 3}/${n}`, noise(2e6, n)])),
+  );
+  const countFolders = `for stage; do :; done; find "$stage" -mindepth 1 -type d | wc -l >>${site.area}/log`;
+  fs.writeFileSync(`${own.bin}/tar`, `#!/bin/sh\n${countFolders}\nexec /bin/tar "$@"`, { mode: 0o755 });
+  await site.sync();
+  site.expectEqual();
+  expect(site.takeLog()).toBe('4\n'.repeat(6));
+});
+
 test('a session whose runner falls silent gives up its lock', async () => {
   const own = await startSshd();
   const [site, tripwire] = [new Site(own), new Tripwire(own)];

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Bytes, octal, parentOf } from '../entry';
+import { ancestorsOf, Bytes, octal, parentOf } from '../entry';
 import { groupBy, memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Claim, Host } from './claim';
@@ -15,6 +15,7 @@ export class Stage {
   readonly tree: Bytes;
   /** New files are dated just before the session, so that any later write shows in their time. */
   readonly fileTime: number;
+  private readonly folders = new Set<Bytes>();
 
   constructor(private readonly claim: Claim) {
     this.name = `.groundwork-${claim.host.uid}-${randomBytes(6).toString('hex')}`;
@@ -26,9 +27,17 @@ export class Stage {
     this.claim.session.run(`open_stage ${this.name} ${this.fileTime}`);
   }
 
+  /** Naming the innermost ones is enough. */
+  addFolders(folders: Bytes[]): void {
+    const parents = ancestorsOf(folders);
+    const innermost = folders.filter((path) => !parents.has(path) && !this.folders.has(path));
+    for (const path of folders) this.folders.add(path);
+    this.claim.session.run(forPaths('mkdir -p', innermost, this.tree));
+  }
+
   /** Adds the folders, and gives everything its owner and mode. Files have arrived with their mode. */
   complete(entries: Placed[]): void {
-    const folders = entries.filter(({ kind }) => kind === 'folder');
+    this.addFolders(pathsOf(entries.filter(({ kind }) => kind === 'folder')));
     const { view } = this.claim;
     const nearestFolder = memoized((path): Found | undefined =>
       !path ? undefined : view.isFolder(path) ? view.at(path) : nearestFolder(parentOf(path)),
@@ -36,9 +45,7 @@ export class Stage {
     const unfinished = entries
       .map((entry) => this.inheriting(entry, nearestFolder(parentOf(entry.path))))
       .filter(({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined);
-    this.claim.session.run(
-      forPaths('mkdir -p', pathsOf(folders), this.tree) + setPermissions(unfinished.map(keptOpen), this.tree),
-    );
+    this.claim.session.run(setPermissions(unfinished.map(keptOpen), this.tree));
   }
 
   /** What a set-group-id folder below the destination would have passed on, had the entry been made there. */

@@ -1,10 +1,12 @@
 import { promisify } from 'node:util';
 import { gzip, gzipSync } from 'node:zlib';
 import { formatSize } from '../../common/format-size';
+import { ancestorsOf } from '../entry';
 import { Claim } from '../host/claim';
 import { sameContent } from '../host/changes';
 import { Stage } from '../host/stage';
 import { count, log } from '../log';
+import { pathsOf } from '../shell';
 import { Session } from '../transport/session';
 import { Transport } from '../transport/transport';
 import { Content, Wanted } from './content';
@@ -78,7 +80,9 @@ export async function upload(
   };
 
   const addStreams = () => {
-    stageIsOpen ??= session.ask();
+    // GNU tar fails if another one creates a folder that it has just found missing.
+    stage.addFolders([...ancestorsOf(pathsOf(entries))]);
+    stageIsOpen = session.ask();
     for (; streams < transport.streams; streams++) helpers.push(help());
     // Their failures are reported below.
     for (const helper of helpers) helper.catch(() => {});
