@@ -62,7 +62,7 @@ async function bundlePrograms() {
   fs.writeFileSync('lib/THIRD-PARTY-LICENSES', notices.sort().join('\n\n'));
 }
 
-/** Writes lib/main.js and its pack: a line of JSON that locates each module and export, and then their sources. */
+/** Writes lib/main.js, the pack of all modules' sources, and the JSON that locates each module and export. */
 async function packLibrary() {
   const { peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
   const { metafile } = await esbuild.build({
@@ -89,8 +89,8 @@ async function packLibrary() {
       Object.keys(require(path.resolve(feature))).map((name) => [name, feature]),
     ),
   );
-  const head = Buffer.from(`${JSON.stringify({ table, features })}\n`);
-  fs.writeFileSync('lib/main.pack', Buffer.concat([head, ...sources]));
+  fs.writeFileSync('lib/main.json', JSON.stringify({ table, features }));
+  fs.writeFileSync('lib/main.pack', Buffer.concat(sources));
 
   // Node finds the names that an ES module may import by reading the source.
   const names = Object.keys(features).join(', ');

@@ -5,16 +5,17 @@
 const fs = require('node:fs');
 const path = require('node:path');
 
-const pack = fs.readFileSync(path.join(__dirname, 'main.pack'));
-const endOfTable = pack.indexOf('\n') + 1;
-const { table, features } = JSON.parse(pack.toString('utf8', 0, endOfTable));
+const { table, features } = JSON.parse(fs.readFileSync(path.join(__dirname, 'main.json'), 'utf8'));
+// Read whole, the pack would bring on a full garbage collection in a small app.
+const pack = fs.openSync(path.join(__dirname, 'main.pack'), 'r');
 const modules = new Map();
 
 function load(name) {
   if (modules.has(name)) return modules.get(name).exports;
   const { start, end, imports } = table[name];
   const file = path.join(__dirname, '..', name);
-  const source = pack.toString('utf8', endOfTable + start, endOfTable + end);
+  const source = Buffer.allocUnsafe(end - start);
+  fs.readSync(pack, source, 0, source.length, start);
   // Unlike node:vm, eval stays inside a test runner's sandbox. Stack traces name the unpacked twin.
   const run = (0, eval)(
     `(function (exports, require, module, __dirname) {${source}\n})\n//# sourceURL=${encodeURI(file)}`,

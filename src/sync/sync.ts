@@ -5,7 +5,7 @@ import { dueHooks, shareChangedPaths } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { Placed } from './host/manifest';
-import { KnownLines, predictLines } from './host/manifest-lines';
+import { predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
 import { readOtherClaims } from './host/other-claims';
 import { Placement } from './host/place';
@@ -33,12 +33,9 @@ export async function sync(job: SyncJob): Promise<void> {
   hide(job.hidden);
   const tree = plannedTree(job);
   let wanted: Map<Bytes, Wanted> | undefined;
-  let known: KnownLines | undefined;
   const load = () => (wanted ??= loadWanted(job, tree));
   const predict =
-    tree.fileCount > FILES_WORTH_PREDICTING
-      ? () => (known ??= predictLines([...load().values()]))
-      : undefined;
+    tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...load().values()]) : undefined;
   await withTransport(job, async (transport) => {
     const use = (claim: Claim) => converge(job, transport, claim, load());
     const summary = await withClaim(transport, job, 'write', use, predict);
