@@ -14,9 +14,10 @@ export function writeFileAtomically(file: string, content: string | Uint8Array, 
   }
 }
 
-/** Leaves a file alone that has this content already: reading it is much faster than replacing it. */
+/** Leaves a file alone that is like this already: reading it is much faster than replacing it. */
 export function updateFile(file: string, content: string | Uint8Array, mode?: number): void {
   const bytes = typeof content === 'string' ? Buffer.from(content) : content;
-  const isSame = fs.statSync(file, { throwIfNoEntry: false })?.size === bytes.length;
+  const stat = fs.statSync(file, { throwIfNoEntry: false });
+  const isSame = stat?.size === bytes.length && (mode === undefined || (stat.mode & 0o777) === mode);
   if (!isSame || !fs.readFileSync(file).equals(bytes)) writeFileAtomically(file, bytes, mode);
 }

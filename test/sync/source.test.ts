@@ -111,6 +111,15 @@ test('a stack that only syncs carries no HTTP client, and one that no longer syn
   expect([stagedFiles(site, 'undici.cjs').length, stagedFiles(site, 'texts.tf').length]).toEqual([1, 0]);
 });
 
+test('a job file that was opened to others is private again after a synth', () => {
+  const site = new Site(undefined, files);
+  site.stage();
+  const [job] = stagedFiles(site, '.json').filter((file) => /\/sync-\w+\.json$/.test(file));
+  fs.chmodSync(job, 0o644);
+  site.stage();
+  expect(fs.statSync(job).mode & 0o777).toBe(0o600);
+});
+
 test('a damaged staged copy never ships, and a truncated one is staged again', async () => {
   const site = new Site(undefined, files);
   await sleep(2200);
