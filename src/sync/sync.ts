@@ -47,7 +47,7 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
   const { session, manifest, view, host } = claim;
   const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
 
-  const { open, leftovers } = await narrowDown(claim, wanted);
+  const { open, leftovers } = await narrowDown(claim, wanted, entries);
   const [others] = await Promise.all([
     readOtherClaims(claim),
     examine(claim, open),
@@ -118,10 +118,9 @@ async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted
 }
 
 /** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */
-async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>) {
+async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[]) {
   const { entries, pending } = claim.manifest;
   const isNews = (entry: Wanted) => entry.owner || entry.group || !sameRecord(entry, entries.get(entry.path));
-  const all = [...wanted.values()];
   const news = new Set(all.filter(isNews));
   const leftovers = new Set([...entries.keys(), ...pending.keys()].filter((path) => !wanted.has(path)));
   await claim.finishSurvey();

@@ -6,7 +6,7 @@ import { OtherClaim } from './host/other-claims';
 import { stalePlan, SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
-import { damagedCopy, readIndex, readSummary, Summary } from './source/staged-tree';
+import { readEntries, readSummary, Summary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
 
 const MANY_FILES = 100_000;
@@ -23,10 +23,8 @@ export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<
   if (summary.fileCount > MANY_FILES) {
     (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--optimize-for-size');
   }
-  const index = readIndex(tree.folder, summary);
-  if (!index) throw damagedCopy('the source');
   const wanted = new Map<Bytes, Wanted>();
-  for (const entry of index.entries()) wanted.set(entry.path, entry);
+  for (const entry of readEntries(tree.folder, summary)) wanted.set(entry.path, entry);
   for (const { text, ...entry } of generated) {
     const bytes = text === undefined ? undefined : Buffer.from(text);
     const content = bytes ? { kind: 'file' as const, size: bytes.length, content: digest(bytes), bytes } : {};

@@ -3,10 +3,11 @@ import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
 import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
+import { readEntries } from '../../sync/source/staged-tree';
 import { literal, literalAroundTokens, splitAtTokens } from '../../wiring/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
-import { entriesOf, Source } from './source';
+import { Source } from './source';
 import { fingerprint, hasTokens, tokensIn } from './tokens';
 
 export interface Generated {
@@ -20,7 +21,9 @@ export interface Generated {
 export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules: Rule[]): Generated {
   const generated: Generated = { entries: [], triggers: {}, hidden: [] };
   if (files.length === 0) return generated;
-  const kinds = new Map<Bytes, Kind>(entriesOf(source).map(({ path, kind }) => [path, kind]));
+  const kinds = new Map<Bytes, Kind>(
+    readEntries(source.absoluteFolder, source).map(({ path, kind }) => [path, kind]),
+  );
 
   const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
     if (kind === 'folder' && kinds.get(path) === 'folder') return;

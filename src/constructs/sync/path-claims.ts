@@ -3,8 +3,9 @@ import { Construct, IConstruct } from 'constructs';
 import { ancestorsOf, Bytes, displayName, toBytes } from '../../sync/entry';
 import { GeneratedEntry, Site } from '../../sync/job';
 import { groupBy } from '../../sync/lists';
+import { readEntries } from '../../sync/source/staged-tree';
 import { resolveTokens } from '../../wiring/hcl-output';
-import { entriesOf, Source } from './source';
+import { Source } from './source';
 import { forEachExpression, hasTokens, usesIterator } from './tokens';
 
 export interface PathClaim {
@@ -79,7 +80,7 @@ function pathsOf({ source, generated }: PathClaim, root: string): Map<Bytes, Dem
   );
   const add = ({ path, explicit, mode }: GeneratedEntry, isFolder: boolean) =>
     paths.set(prefix + path, { isFolder, mode: explicit ? mode : undefined });
-  for (const entry of entriesOf(source)) add(entry, entry.kind === 'folder');
+  for (const entry of readEntries(source.absoluteFolder, source)) add(entry, entry.kind === 'folder');
   for (const entry of generated) add(entry, entry.text === undefined);
   return paths;
 }

@@ -5,8 +5,7 @@ import { App, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
 import { SourceOptions, stageSource } from '../../sync/source/stage-source';
-import { damagedCopy, readIndex, Summary } from '../../sync/source/staged-tree';
-import type { StagedEntry } from '../../sync/source/tree-index';
+import { Summary } from '../../sync/source/staged-tree';
 import { Staging } from '../../wiring/staging';
 import { requireKnown } from './options';
 
@@ -23,12 +22,6 @@ const stagedByStack = new WeakMap<TerraformStack, Map<string, Source>>();
 export function stackFolderOf(scope: Construct): string {
   const { outdir, manifest } = App.of(scope);
   return path.resolve(outdir, manifest.forStack(TerraformStack.of(scope)).workingDirectory);
-}
-
-export function entriesOf(source: Source): StagedEntry[] {
-  const index = readIndex(source.absoluteFolder, source);
-  if (!index) throw damagedCopy('the source');
-  return index.entries();
 }
 
 /** Copies a local folder into the stack folder, once for all constructs that read it alike. */

@@ -55,11 +55,21 @@ export class Claim {
     if (touchesEntries)
       update = { ...update, facts: { ...update.facts, revision: randomBytes(8).toString('hex') } };
     manifest.apply(update);
-    const lines = manifest.needsSnapshot ? undefined : toLines(update);
+    if (manifest.needsSnapshot) {
+      session.put('$work/manifest', manifest.snapshot());
+      session.run('install manifest');
+    } else {
+      this.append(toLines(update));
+    }
+  }
+
+  /** A torn last line is ignored, so a single one needs no copy of the manifest. */
+  private append(lines: Buffer[]): void {
     // The first newline ends a line that was torn just before its own.
-    if (lines?.length === 1) return session.put('$claim/manifest', Buffer.from(`\n${lines[0]}`), '>>');
-    session.put('$work/manifest', lines ? Buffer.concat([Buffer.from('\n'), ...lines]) : manifest.snapshot());
-    session.run(lines ? 'append_manifest' : 'install manifest');
+    const data = Buffer.concat([Buffer.from('\n'), ...lines]);
+    if (lines.length === 1) return this.session.put('$claim/manifest', data, '>>');
+    this.session.put('$work/manifest', data);
+    this.session.run('append_manifest');
   }
 
   /** Has the host note the signatures of our files, which must all equal the manifest's entries by now. */

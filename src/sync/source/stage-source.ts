@@ -25,9 +25,9 @@ export function stageSource(root: string, options: SourceOptions, folder: string
   if (scan && fingerprint(scan) === last.fingerprint) return last;
 
   const { repack, storeAll, storeChanges } = require('./store-changes') as typeof import('./store-changes');
-  const staging = { root, folder, rules: options.rules };
+  const source = { root, folder, rules: options.rules };
   const earlier = last && readIndex(folder, last);
-  const index = scan && earlier ? storeChanges(staging, scan, earlier) : storeAll(staging, scanSource);
+  const index = scan && earlier ? storeChanges(source, scan, earlier) : storeAll(source, scanSource);
   const packSizes = repack(folder, index, last?.sizes ?? {});
   distrustRecentChanges(index.stats, startedAt);
   const text = index.text();
@@ -45,7 +45,8 @@ export function stageSource(root: string, options: SourceOptions, folder: string
 function distrustRecentChanges(stats: Float64Array, startedAt: number): void {
   for (let at = Stat.changed; at < stats.length; at += Stat.count) {
     const changedAt = stats[at]!;
-    if (changedAt > startedAt - 2100 && (changedAt > startedAt - 50 || changedAt % 10 === 0)) stats[at] = -1;
+    const tick = changedAt % 10 === 0 ? 2100 : 50;
+    if (changedAt > startedAt - tick) stats[at] = -1;
   }
 }
 

@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { UserError } from '../../common/errors';
 import { writeFileAtomically } from '../../common/write-file';
 import { packName } from './packs';
-import { hashOfText, TreeIndex } from './tree-index';
+import { hashOfText, StagedEntry, TreeIndex } from './tree-index';
 
 const VERSION = 2;
 const SUMMARY = 'summary.json';
@@ -41,6 +41,12 @@ export function readIndex(folder: string, { stem, contentHash }: Summary): TreeI
   return hashOfText(text) === contentHash ? TreeIndex.parse(text, read('numbers')) : undefined;
 }
 
+export function readEntries(folder: string, summary: Summary): StagedEntry[] {
+  const index = readIndex(folder, summary);
+  if (!index) throw damagedCopy('the source');
+  return index.entries();
+}
+
 /** Records a tree whose packs are already in `folder`, and removes whatever it does not use. */
 export function writeTree(
   folder: string,
@@ -50,8 +56,7 @@ export function writeTree(
   packSizes: Map<number, number>,
 ): Summary {
   const sizes = Object.fromEntries([...packSizes].map(([pack, size]) => [packName(pack), size]));
-  const numbers = Buffer.concat(index.numbers.map(({ buffer }) => new Uint8Array(buffer)));
-  for (const [extension, bytes] of Object.entries({ index: text, numbers })) {
+  for (const [extension, bytes] of Object.entries({ index: text, numbers: index.numbers() })) {
     const name = `${description.stem}.${extension}`;
     fs.writeFileSync(path.join(folder, name), bytes, { mode: 0o600 });
     sizes[name] = bytes.length;

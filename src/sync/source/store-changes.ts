@@ -6,23 +6,23 @@ import { permissionsBy, Rule } from './permissions';
 import { TreeIndex } from './tree-index';
 import { FileListener, Scan, Stat } from './walk';
 
-export interface Staging {
+export interface SourceToStore {
   readonly root: string;
   readonly folder: string;
   readonly rules: Rule[];
 }
 
 /** Stores every file, as soon as `scan` finds it. */
-export function storeAll(staging: Staging, scan: (onFile: FileListener) => Scan): TreeIndex {
-  return fillIndex(staging, (store) => {
+export function storeAll(source: SourceToStore, scan: (onFile: FileListener) => Scan): TreeIndex {
+  return fillIndex(source, (store) => {
     const index = new TreeIndex(scan((path, size) => store.add({ path, size })));
     return { index, rows: [...index.paths.keys()] };
   });
 }
 
 /** Stores the files whose metadata differs from the earlier index. */
-export function storeChanges(staging: Staging, scan: Scan, earlier: TreeIndex): TreeIndex {
-  return fillIndex(staging, (store) => {
+export function storeChanges(source: SourceToStore, scan: Scan, earlier: TreeIndex): TreeIndex {
+  return fillIndex(source, (store) => {
     const [index, earlierRowOf, rows] = [new TreeIndex(scan), rowFinder(earlier.paths), new Array<number>()];
     index.paths.forEach((path, row) => {
       const earlierRow = earlierRowOf(path);
@@ -40,7 +40,7 @@ export function storeChanges(staging: Staging, scan: Scan, earlier: TreeIndex): 
 
 /** `begin` names the rows that are still empty, and adds their files to the store in that order. */
 function fillIndex(
-  { root, folder, rules }: Staging,
+  { root, folder, rules }: SourceToStore,
   begin: (store: FileStore) => { index: TreeIndex; rows: number[] },
 ): TreeIndex {
   const [prefix, permissionsOf] = [toBytes(`${root}/`), permissionsBy(rules)];

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Bytes, Entry, isRuledFolder, Kind } from '../entry';
 import { Location } from './packs';
 import { Permissions } from './permissions';
@@ -37,10 +37,6 @@ export class TreeIndex {
 
   get length(): number {
     return this.paths.length;
-  }
-
-  get numbers(): Float64Array[] {
-    return [this.stats, this.places];
   }
 
   stat(row: number, field: number): number {
@@ -114,6 +110,11 @@ export class TreeIndex {
     return Buffer.concat(parts);
   }
 
+  numbers(): Buffer {
+    const columns = [this.stats, this.places];
+    return Buffer.concat(columns.map((each) => Buffer.from(each.buffer, each.byteOffset, each.byteLength)));
+  }
+
   /** How many bytes a row takes in `text`. */
   widthAt(row: number): number {
     return this.paths[row]!.length + this.details[row]!.length + 2;
@@ -121,5 +122,5 @@ export class TreeIndex {
 }
 
 export function hashOfText(text: Buffer): string {
-  return createHash('sha256').update(text).digest('hex');
+  return hash('sha256', text);
 }

@@ -52,13 +52,14 @@ export function openingOnInput(questions: Questions, sudo: boolean): Opening {
  * themselves at once, and for the sake of the local ssh, the questions are spelt with escapes.
  */
 export function openingOverSsh(questions: Questions, sudo: boolean): Opening {
+  if (sudo) return openingOnInput(questions, sudo);
   const { head, tail, boundary } = compose(questions);
   const format =
     asPrintfFormat(head) +
     tail.replace(/(.{1,2})(.?)/gs, (_, two, third) => asPrintfFormat(two) + escaped(third));
   const relaunch = 'OPENING=$(printf "$1"); export OPENING; exec sh -c "$2"';
   const command = ['exec', 'sh', '-c', relaunch, 'sh', format, 'eval "$OPENING"'];
-  if (sudo || commandLine(command).length >= LONGEST_COMMAND) return openingOnInput(questions, sudo);
+  if (commandLine(command).length >= LONGEST_COMMAND) return openingOnInput(questions, sudo);
   return { command, input: '', boundary, questions };
 }
 
