@@ -27,6 +27,13 @@ export const LINK_MODE = 0o777;
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 
+export function kindOf(mode: number): Kind | undefined {
+  const format = mode & 0o170000;
+  if (format === 0o100000) return 'file';
+  if (format === 0o040000) return 'folder';
+  return format === 0o120000 ? 'link' : undefined;
+}
+
 export function toBytes(text: string): Bytes {
   return NOT_ASCII.test(text) ? Buffer.from(text).toString('latin1') : text;
 }

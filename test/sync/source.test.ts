@@ -91,16 +91,18 @@ test('a tree that several threads stage arrives whole', async () => {
   site.expectEqual();
 });
 
-test('a damaged index never ships, and the next edit stages everything again', async () => {
-  const site = new Site(undefined, files);
-  await sleep(2200);
-  site.stage();
-  fs.writeFileSync(stagedFiles(site, '.index')[0], 'b', { flag: 'r+' });
-  expect((await site.trySync()).output).toContain('The staged copy of the source is damaged');
-  site.edit({ 'dir/b.txt': 'new' });
-  await site.sync();
-  site.expectEqual();
-});
+test.each(['.index', '.numbers'])(
+  'a damaged %s never ships, and the next synth stages again',
+  async (ending) => {
+    const site = new Site(undefined, files);
+    await sleep(2200);
+    site.stage();
+    fs.writeFileSync(stagedFiles(site, ending)[0], 'b', { flag: 'r+' });
+    expect((await site.runStaged()).output).toContain('The staged copy of the source is damaged');
+    await site.sync();
+    site.expectEqual();
+  },
+);
 
 test('a stack that only syncs carries no HTTP client, and one that no longer syncs no list of files', () => {
   const site = new Site(undefined, files);

@@ -1,8 +1,7 @@
 import { UserError } from '../../common/errors';
-import { ancestorsOf, baseName, Bytes, displayName, Entry, parentOf } from '../entry';
+import { ancestorsOf, baseName, Bytes, displayName, Entry, kindOf, parentOf } from '../entry';
 import { memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
-import { kindOf } from '../source/walk';
 import { Session } from '../transport/session';
 import { Manifest } from './manifest';
 

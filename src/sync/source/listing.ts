@@ -4,7 +4,7 @@ import { Bytes, displayName, Entry, octal, Ownership } from '../entry';
 import { groupBy } from '../lists';
 import { Patterns } from '../patterns';
 import { PackReader } from './packs';
-import { TreeIndex } from './tree-index';
+import { ROOT, TreeIndex } from './tree-index';
 
 const MOST_FILES = 1000;
 const MOST_GROUPS = 200;
@@ -15,12 +15,15 @@ const ALL_TEXTS = 1 << 20;
  * The listing is a JSON object in which Terraform shows a changed file as one line. Large trees get a line
  * per folder. It stays text, since Terraform copies and checks a map's members many times in each run.
  */
-export function listForPlan(index: TreeIndex, text: Buffer): { listing: string; fileCount: number } {
-  const folders = index.paths.filter((_, row) => index.kindAt(row) === 'folder');
-  const fileCount = index.length - folders.length;
+export function listForPlan(index: TreeIndex): { listing: string; fileCount: number } {
+  const folders: Bytes[] = [];
+  for (let row = ROOT + 1; row < index.length; row++) {
+    if (index.kindAt(row) === 'folder') folders.push(index.pathAt(row));
+  }
+  const fileCount = index.length - 1 - folders.length;
   const byName = fileCount <= MOST_FILES ? linesByName(index.entries()) : undefined;
   const lines =
-    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(index, text, deepestGrouping(folders));
+    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(index, deepestGrouping(folders));
   return { listing: JSON.stringify(Object.fromEntries(lines)), fileCount };
 }
 
@@ -60,18 +63,25 @@ function linesByName(entries: Array<Entry & Ownership>): string[][] {
   return entries.filter(speaksForItself).map((entry) => [keyOf(entry), describe(entry)]);
 }
 
-/** Neighbouring rows mostly share their folder, and are hashed in one go. */
-function linesByFolder(index: TreeIndex, text: Buffer, depth: number): string[][] {
+/** A line for each folder down to `depth`. The deepest ones take in all that lies below them. */
+function linesByFolder(index: TreeIndex, depth: number): string[][] {
   const groups = new Map<Bytes, { count: number; sum: Hash }>();
-  for (let row = 0, end = 0; row < index.length;) {
-    const [folder, start] = [folderAt(index.paths[row]!, depth), end];
-    const group = groups.get(folder) ?? { count: 0, sum: createHash('sha256') };
-    for (; row < index.length && folderAt(index.paths[row]!, depth) === folder; row++, group.count++) {
-      end += index.widthAt(row);
+  const add = (folder: Bytes, from: number, to: number) => {
+    if (from === to) return;
+    const { count, sum } = groups.get(folder) ?? { count: 0, sum: createHash('sha256') };
+    groups.set(folder, { count: count + to - from, sum: sum.update(index.textOf(from, to)) });
+  };
+  const addContent = (folder: Bytes, folderRow: number, levelsLeft: number) => {
+    let from = folderRow + 1;
+    for (const row of levelsLeft > 0 ? index.childrenOf(folderRow) : []) {
+      if (index.after(row) === row + 1) continue;
+      add(folder, from, row + 1);
+      addContent(`${index.pathAt(row)}/`, row, levelsLeft - 1);
+      from = index.after(row);
     }
-    group.sum.update(text.subarray(start, end));
-    groups.set(folder, group);
-  }
+    add(folder, from, index.after(folderRow));
+  };
+  addContent('', ROOT, depth);
   return [...groups].map(([folder, { count, sum }]) => [
     displayName(folder) || './',
     `${count} entries ${sum.digest('hex').slice(0, 12)}`,
@@ -93,11 +103,4 @@ function deepestGrouping(folders: Bytes[]): number {
     if (groups > (depth === 0 ? MOST_FILES : MOST_GROUPS)) break;
   }
   return depth;
-}
-
-/** The folder that holds `path`, at most `depth` levels down, with its final slash. */
-function folderAt(path: Bytes, depth: number): Bytes {
-  let end = 0;
-  for (let level = 0, slash; level < depth && (slash = path.indexOf('/', end)) >= 0; level++) end = slash + 1;
-  return path.slice(0, end);
 }

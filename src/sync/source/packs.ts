@@ -1,7 +1,7 @@
 import { createHash, randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { UserError } from '../../common/errors';
+import { errorCode, UserError } from '../../common/errors';
 import { digest } from '../entry';
 
 /**
@@ -9,6 +9,9 @@ import { digest } from '../entry';
  * Packs are much faster to write than copies, and survive archives that lose modes, links or names.
  */
 export const PACK_SIZE = 4 << 20;
+
+/** Small enough to stay in the processor's cache between reading, hashing and writing. */
+const BLOCK_SIZE = 512 << 10;
 
 export interface Location {
   /** Zero where there are no bytes. */
@@ -21,15 +24,19 @@ export interface Stored extends Location {
 }
 
 export class PackWriter {
-  private readonly buffer = Buffer.allocUnsafeSlow(PACK_SIZE + 1);
+  private buffer = Buffer.allocUnsafeSlow(BLOCK_SIZE);
+  /** After a checkout, noting each file's first reading would cost a write. */
+  private flags = fs.constants.O_RDONLY | (fs.constants.O_NOATIME ?? 0);
   private pack = newPack();
+  /** The pack's bytes on disk, and those still in the buffer. */
+  private written = 0;
   private length = 0;
 
   constructor(private readonly folder: string) {}
 
   /** Hashes and stores a file in one reading. If it equals `earlier`, that copy stays in use. */
   addFile(file: fs.PathLike, size: number, earlier?: Stored): Stored {
-    const source = fs.openSync(file, 'r');
+    const source = this.open(file);
     try {
       if (size > PACK_SIZE) return this.addLargeFile(source, size, earlier);
       this.makeRoom(size);
@@ -51,24 +58,37 @@ export class PackWriter {
 
   flush(): void {
     if (this.length === 0) return;
-    fs.writeFileSync(path.join(this.folder, packName(this.pack)), this.buffer.subarray(0, this.length), {
-      mode: 0o600,
-    });
-    this.pack = newPack();
-    this.length = 0;
+    const file = path.join(this.folder, packName(this.pack));
+    fs.appendFileSync(file, this.buffer.subarray(0, this.length), { mode: 0o600 });
+    [this.written, this.length] = [this.written + this.length, 0];
   }
 
+  private open(file: fs.PathLike): number {
+    try {
+      return fs.openSync(file, this.flags);
+    } catch (error) {
+      // Only a file's owner may read it unnoted.
+      if (errorCode(error) !== 'EPERM') throw error;
+      return fs.openSync(file, (this.flags = fs.constants.O_RDONLY));
+    }
+  }
+
+  /** With a byte to spare, by which a file shows that it has grown. */
   private makeRoom(size: number): void {
-    if (this.length + size > PACK_SIZE) this.flush();
+    if (this.length + size >= this.buffer.length) this.flush();
+    if (size >= this.buffer.length) this.buffer = Buffer.allocUnsafeSlow(PACK_SIZE + 1);
+    if (this.written + this.length + size <= PACK_SIZE) return;
+    this.flush();
+    [this.pack, this.written] = [newPack(), 0];
   }
 
   private keep(size: number): Location {
     this.length += size;
-    return { pack: size === 0 ? 0 : this.pack, offset: this.length - size };
+    return { pack: size === 0 ? 0 : this.pack, offset: this.written + this.length - size };
   }
 
   private addLargeFile(source: number, size: number, earlier?: Stored): Stored {
-    const [pack, sum, block] = [newPack(), createHash('sha256'), Buffer.allocUnsafeSlow(1 << 18)];
+    const [pack, sum, block] = [newPack(), createHash('sha256'), Buffer.allocUnsafeSlow(BLOCK_SIZE)];
     const copy = fs.openSync(path.join(this.folder, packName(pack)), 'wx', 0o600);
     try {
       let total = 0;

@@ -1,10 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
-import { listForPlan, textsForPlan } from './listing';
-import { Rule } from './permissions';
-import { readIndex, readSummary, Summary, writeTree } from './staged-tree';
-import { hashOfText } from './tree-index';
-import { FileListener, Scan, Stat, walk } from './walk';
+import { IndexDraft } from './index-draft';
+import type { Rule } from './permissions';
+import type { Restaging } from './restaging';
+import { readIndex, readSummary, Summary } from './staged-tree';
+import { walk } from './walk';
 
 export interface SourceOptions {
   readonly exclude: string[];
@@ -18,38 +17,19 @@ export interface SourceOptions {
  */
 export function stageSource(root: string, options: SourceOptions, folder: string, outdir: string): Summary {
   fs.mkdirSync(folder, { recursive: true });
-  const startedAt = Date.now();
-  const scanSource = (onFile?: FileListener) => walk(root, options.exclude, outdir, onFile);
   const last = readSummary(folder);
-  const scan = last && scanSource();
-  if (scan && fingerprint(scan) === last.fingerprint) return last;
-
-  const { repack, storeAll, storeChanges } = require('./store-changes') as typeof import('./store-changes');
-  const source = { root, folder, rules: options.rules };
-  const earlier = last && readIndex(folder, last);
-  const index = scan && earlier ? storeChanges(source, scan, earlier) : storeAll(source, scanSource);
-  const packSizes = repack(folder, index, last?.sizes ?? {});
-  distrustRecentChanges(index.stats, startedAt);
-  const text = index.text();
-  const description = {
-    contentHash: hashOfText(text),
-    ...listForPlan(index, text),
-    texts: textsForPlan(index, options.showDiff, folder),
-    fingerprint: fingerprint(index),
-    stem: randomBytes(6).toString('hex'),
-  };
-  return writeTree(folder, index, text, description, packSizes);
-}
-
-/** A second edit within one tick of the file system's clock would leave the same metadata. */
-function distrustRecentChanges(stats: Float64Array, startedAt: number): void {
-  for (let at = Stat.changed; at < stats.length; at += Stat.count) {
-    const changedAt = stats[at]!;
-    const tick = changedAt % 10 === 0 ? 2100 : 50;
-    if (changedAt > startedAt - tick) stats[at] = -1;
+  const draft = new IndexDraft(last && readIndex(folder, last));
+  let begun: Restaging | undefined;
+  const restaging = () =>
+    (begun ??= new (require('./restaging') as typeof import('./restaging')).Restaging(root, folder, draft));
+  try {
+    walk(root, draft, {
+      exclude: options.exclude,
+      skippedFolder: outdir,
+      onFile: (path, size, earlierRow) => restaging().addFile(path, size, earlierRow),
+    });
+    return draft.hasChanges ? restaging().finish(options, last?.sizes ?? {}) : last!;
+  } finally {
+    begun?.close();
   }
-}
-
-function fingerprint({ paths, stats }: Scan): string {
-  return createHash('sha256').update(paths.join('\0'), 'latin1').update(stats).digest('hex');
 }

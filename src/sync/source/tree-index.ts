@@ -1,70 +1,94 @@
-import { hash } from 'node:crypto';
-import { Bytes, Entry, isRuledFolder, Kind } from '../entry';
-import { Location } from './packs';
-import { Permissions } from './permissions';
-import { kindOf, Scan, Stat } from './walk';
+import { Bytes, Entry, isRuledFolder, Kind, kindOf } from '../entry';
+import type { Location } from './packs';
+import type { Permissions } from './permissions';
 
 export interface StagedEntry extends Entry, Permissions, Location {}
 
-const DETAILS = /^(\w+) (\d+)(!?) (\S*) (\S*) (.*)$/s;
-const ROWS_AT_ONCE = 2000;
+/** The numbers of a row. `below` counts the rows inside a folder, and `width` the row's bytes of text. */
+export const Column = {
+  mode: 0,
+  size: 1,
+  inode: 2,
+  modified: 3,
+  changed: 4,
+  pack: 5,
+  offset: 6,
+  below: 7,
+  width: 8,
+} as const;
+export const COLUMNS = 9;
 
-/** The entries of a staged tree, in columns: most edits leave most rows alone, and those need no object. */
+/** The source folder itself, which is no entry and has no text. */
+export const ROOT = 0;
+
+const ROW = /^([^\0]*)\0(\w+) (\d+)(!?) (\S*) (\S*) (.*)\0$/s;
+
+/** What a plan compares. It must never change for the same entry, or an upgrade would plan a sync. */
+export function rowText(path: Bytes, kind: Kind, permissions: Permissions, content: Bytes): Bytes {
+  const { mode, explicit, owner = '', group = '' } = permissions;
+  const ruled = isRuledFolder({ kind, explicit }) ? '!' : '';
+  return `${path}\0${kind} ${mode}${ruled} ${owner} ${group} ${content}\0`;
+}
+
+/**
+ * The rows of a staged tree, sorted within each folder, and each folder before its content.
+ * They stay as they are stored: most edits leave most rows alone, and those need no object.
+ */
 export class TreeIndex {
-  /** The reverse of `text` and `numbers`. */
-  static parse(text: Buffer, numbers: Buffer): TreeIndex {
-    const fields = text.toString('latin1').split('\0');
-    const length = (fields.length - 1) >> 1;
-    const column = (field: number) => Array.from({ length }, (_, row) => fields[2 * row + field]!);
-    const all = new Float64Array(new Uint8Array(numbers).buffer);
-    const stats = all.subarray(0, length * Stat.count);
-    return new TreeIndex({ paths: column(0), stats }, column(1), all.subarray(stats.length));
-  }
-
-  readonly paths: Bytes[];
-  readonly stats: Float64Array;
+  readonly length: number;
+  private readonly starts: Uint32Array;
+  private decoded?: Bytes;
 
   constructor(
-    { paths, stats }: Scan,
-    /** Kind, permissions and content, as text. */
-    private readonly details = new Array<Bytes>(paths.length),
-    /** Each file's pack and offset. */
-    private readonly places = new Float64Array(2 * paths.length),
+    readonly text: Buffer,
+    readonly numbers: Float64Array,
   ) {
-    this.paths = paths;
-    this.stats = stats;
+    this.length = numbers.length / COLUMNS;
+    this.starts = new Uint32Array(this.length + 1);
+    for (let row = 0, end = 0; row < this.length; row++) {
+      this.starts[row + 1] = end += numbers[row * COLUMNS + Column.width]!;
+    }
   }
 
-  get length(): number {
-    return this.paths.length;
-  }
-
-  stat(row: number, field: number): number {
-    return this.stats[row * Stat.count + field]!;
+  at(row: number, column: number): number {
+    return this.numbers[row * COLUMNS + column]!;
   }
 
   kindAt(row: number): Kind {
-    return kindOf(this.stat(row, Stat.mode))!;
+    return kindOf(this.at(row, Column.mode))!;
   }
 
-  sizeAt(row: number): number {
-    return this.kindAt(row) === 'file' ? this.stat(row, Stat.size) : 0;
+  pathAt(row: number): Bytes {
+    const start = this.starts[row]!;
+    return this.characters.slice(start, this.characters.indexOf('\0', start));
   }
 
-  packAt(row: number): number {
-    return this.places[2 * row]!;
+  /** The next row that does not lie inside this one. */
+  after(row: number): number {
+    return row + 1 + this.at(row, Column.below);
+  }
+
+  childrenOf(folder: number): number[] {
+    const children: number[] = [];
+    for (let row = folder + 1, end = this.after(folder); row < end; row = this.after(row)) children.push(row);
+    return children;
+  }
+
+  textOf(from: number, to: number): Buffer {
+    return this.text.subarray(this.starts[from], this.starts[to]);
   }
 
   entryAt(row: number): StagedEntry {
-    const [, kind, mode, ruled, owner, group, content] = DETAILS.exec(this.details[row]!)!;
+    const text = this.characters.slice(this.starts[row], this.starts[row + 1]);
+    const [, path, kind, mode, ruled, owner, group, content] = ROW.exec(text)!;
     return {
-      path: this.paths[row]!,
+      path: path!,
       kind: kind as Kind,
       mode: Number(mode),
-      size: this.sizeAt(row),
+      size: kind === 'file' ? this.at(row, Column.size) : 0,
       content: content!,
-      pack: this.packAt(row),
-      offset: this.places[2 * row + 1]!,
+      pack: this.at(row, Column.pack),
+      offset: this.at(row, Column.offset),
       explicit: ruled === '!',
       owner: owner || undefined,
       group: group || undefined,
@@ -72,55 +96,15 @@ export class TreeIndex {
   }
 
   entries(): StagedEntry[] {
-    return this.paths.map((_, row) => this.entryAt(row));
-  }
-
-  describe(row: number, { mode, explicit, owner = '', group = '' }: Permissions, content: Bytes): void {
-    const kind = this.kindAt(row);
-    const ruled = isRuledFolder({ kind, explicit }) ? '!' : '';
-    this.details[row] = `${kind} ${mode}${ruled} ${owner} ${group} ${content}`;
+    return Array.from({ length: this.length - 1 }, (_, number) => this.entryAt(ROOT + 1 + number));
   }
 
   locate(row: number, { pack, offset }: Location): void {
-    this.places[2 * row] = pack;
-    this.places[2 * row + 1] = offset;
+    this.numbers[row * COLUMNS + Column.pack] = pack;
+    this.numbers[row * COLUMNS + Column.offset] = offset;
   }
 
-  /** Takes over a row of an earlier index, if its metadata has not changed. Says whether it did. */
-  reuse(row: number, earlier: TreeIndex, earlierRow: number): boolean {
-    for (let field = 0; field < Stat.count; field++) {
-      if (this.stat(row, field) !== earlier.stat(earlierRow, field)) return false;
-    }
-    this.details[row] = earlier.details[earlierRow]!;
-    this.places[2 * row] = earlier.places[2 * earlierRow]!;
-    this.places[2 * row + 1] = earlier.places[2 * earlierRow + 1]!;
-    return true;
+  private get characters(): Bytes {
+    return (this.decoded ??= this.text.toString('latin1'));
   }
-
-  /** What a plan compares. It must never change for the same entries, or an upgrade would plan a sync. */
-  text(): Buffer {
-    const parts: Buffer[] = [];
-    for (let start = 0; start < this.length; start += ROWS_AT_ONCE) {
-      const fields: Bytes[] = [];
-      for (let row = start; row < Math.min(this.length, start + ROWS_AT_ONCE); row++) {
-        fields.push(this.paths[row]!, this.details[row]!);
-      }
-      parts.push(Buffer.from(`${fields.join('\0')}\0`, 'latin1'));
-    }
-    return Buffer.concat(parts);
-  }
-
-  numbers(): Buffer {
-    const columns = [this.stats, this.places];
-    return Buffer.concat(columns.map((each) => Buffer.from(each.buffer, each.byteOffset, each.byteLength)));
-  }
-
-  /** How many bytes a row takes in `text`. */
-  widthAt(row: number): number {
-    return this.paths[row]!.length + this.details[row]!.length + 2;
-  }
-}
-
-export function hashOfText(text: Buffer): string {
-  return hash('sha256', text);
 }

@@ -1,86 +1,91 @@
 import * as fs from 'node:fs';
 import { errorCode, UserError } from '../../common/errors';
-import { baseName, Bytes, displayName, Kind, toBytes, toLocalPath } from '../entry';
-import { groupBy } from '../lists';
-import { Patterns } from '../patterns';
+import { Bytes, displayName, kindOf, toBytes, toLocalPath } from '../entry';
+import { exclusionsBy } from './exclusions';
+import { IndexDraft } from './index-draft';
+import { ROOT } from './tree-index';
 
-const EXCLUDED_BY_DEFAULT =
-  /^(\.git|\.terraform|cdktf\.out|\.groundwork-\d+-\w+)$|\.tfstate(\.|$)|\.tfvars(\.json)?$/;
+/**
+ * Linux's numbers for ext4, XFS, Btrfs, ZFS and tmpfs, where a folder's times change with its names.
+ * FAT, overlays and shared folders do not promise that.
+ */
+const DATING_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0x01021994];
 
-/** The numbers that `Scan.stats` holds for each path. */
-export const Stat = { mode: 0, size: 1, inode: 2, modified: 3, changed: 4, count: 5 } as const;
+const NO_ROW = -1;
 
-/** Flat arrays, because an unchanged tree is recognised by hashing them, without an object per file. */
-export interface Scan {
-  /** Sorted within each folder, and each folder before its content. */
-  readonly paths: Bytes[];
-  readonly stats: Float64Array;
+export interface WalkOptions {
+  readonly exclude: string[];
+  /** The app's own output. */
+  readonly skippedFolder: string;
+  /** Called for each file that is new or has other metadata, with its row in the earlier index. */
+  readonly onFile: (path: Bytes, size: number, earlierRow?: number) => void;
 }
 
-export type FileListener = (path: Bytes, size: number) => void;
+/** Fills `draft` with what lies under `root`, without following links. */
+export function walk(root: string, draft: IndexDraft, { exclude, skippedFolder, onFile }: WalkOptions): void {
+  const [prefix, earlier, isExcluded] = [toBytes(`${root}/`), draft.earlier, exclusionsBy(exclude)];
+  const skipped = fs.statSync(skippedFolder, { bigint: true });
+  let current: Bytes = '';
+  let datingDevice: number | undefined;
 
-/** Lists what lies under `root`, without following links. `skippedFolder` is the app's own output. */
-export function walk(root: string, exclude: string[], skippedFolder: string, onFile?: FileListener): Scan {
-  const [prefix, skipped] = [toBytes(`${root}/`), fs.statSync(skippedFolder, { bigint: true })];
-  const excluded = new Patterns(exclude);
-  // `!app/**` is no wish to ship a state file: only a negation that names the kind lifts a default.
-  const negated = exclude.flatMap((text) => text.match(/(?<=^!).*\S/gm) ?? []);
-  const lifted = new Map(
-    [...groupBy(negated, (pattern) => excludedKind(baseName(pattern)))].map(([kind, list]) => [
-      kind,
-      new Patterns(list),
-    ]),
-  );
-  const paths: Bytes[] = [];
-  const stats: number[] = [];
-  let path: Bytes = '';
+  const look = (path: Bytes) => fs.lstatSync(toLocalPath(prefix + (current = path)));
 
-  const isSkipped = (local: fs.PathLike, { ino, dev }: fs.Stats) =>
+  const isSkipped = (path: Bytes, { ino, dev }: fs.Stats) =>
     ino === Number(skipped.ino) &&
     dev === Number(skipped.dev) &&
-    fs.statSync(local, { bigint: true }).ino === skipped.ino;
+    fs.statSync(toLocalPath(prefix + path), { bigint: true }).ino === skipped.ino;
 
-  const visit = (folder: Bytes) => {
+  const visit = (path: Bytes, stat: fs.Stats, row: number) => {
+    const kind = kindOf(stat.mode);
+    if (!kind) throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
+    if (kind === 'folder') {
+      if (!isSkipped(path, stat)) visitFolder(path, stat, row);
+    } else if (row === NO_ROW || !draft.keep(row, stat)) {
+      draft.add(path, stat);
+      if (kind === 'file') onFile(path, stat.size, row === NO_ROW ? undefined : row);
+    }
+  };
+
+  const visitFolder = (path: Bytes, stat: fs.Stats, row: number) => {
+    const [ownRow, isDated] = [draft.length, stat.dev === datingDevice];
+    if (!isDated) stat.size = stat.ino = stat.mtimeMs = stat.ctimeMs = 0;
+    const isKept = row !== NO_ROW && draft.keep(row, stat);
+    if (!isKept) draft.add(path, stat);
+    if (isKept && isDated) recall(row);
+    else list(path && `${path}/`, row);
+    draft.endFolder(ownRow);
+  };
+
+  const recall = (folder: number) => {
+    for (let row = folder + 1, end = earlier!.after(folder); row < end; row = earlier!.after(row)) {
+      const path = earlier!.pathAt(row);
+      visit(path, look(path), row);
+    }
+  };
+
+  const list = (folder: Bytes, row: number) => {
+    const known = row === NO_ROW ? [] : earlier!.childrenOf(row);
+    let next = 0;
     for (const name of fs.readdirSync(toLocalPath(prefix + folder), 'latin1').sort()) {
-      path = folder + name;
-      const local = toLocalPath(prefix + path);
-      const stat = fs.lstatSync(local);
-      const kind = kindOf(stat.mode);
-      const byDefault = excludedKind(name);
-      if (byDefault && !lifted.get(byDefault)?.match(path, kind ?? 'file')) continue;
-      if (excluded.match(path, kind ?? 'file')) continue;
-      if (!kind)
-        throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
-      if (kind === 'folder' && isSkipped(local, stat)) continue;
-      paths.push(path);
-      if (kind === 'folder') {
-        // A folder's times change with its excluded files too.
-        stats.push(stat.mode, 0, 0, 0, 0);
-        visit(`${path}/`);
-      } else {
-        stats.push(stat.mode, stat.size, stat.ino, stat.mtimeMs, stat.ctimeMs);
-        if (kind === 'file') onFile?.(path, stat.size);
-      }
+      const path = folder + name;
+      const stat = look(path);
+      if (isExcluded(path, name, kindOf(stat.mode) ?? 'file')) continue;
+      // Both lists are sorted.
+      let knownPath;
+      while (next < known.length && (knownPath = earlier!.pathAt(known[next]!)) < path) next++;
+      visit(path, stat, knownPath === path ? known[next++]! : NO_ROW);
     }
   };
 
   try {
-    visit('');
+    const stat = fs.statSync(root);
+    if (process.platform === 'linux' && DATING_FILE_SYSTEMS.includes(fs.statfsSync(root).type)) {
+      datingDevice = stat.dev;
+    }
+    visitFolder('', stat, earlier ? ROOT : NO_ROW);
   } catch (error) {
-    throw unreadable(path, error);
+    throw unreadable(current, error);
   }
-  return { paths, stats: new Float64Array(stats) };
-}
-
-function excludedKind(name: string): string | undefined {
-  return EXCLUDED_BY_DEFAULT.exec(name)?.[0];
-}
-
-export function kindOf(mode: number): Kind | undefined {
-  const format = mode & 0o170000;
-  if (format === 0o100000) return 'file';
-  if (format === 0o040000) return 'folder';
-  return format === 0o120000 ? 'link' : undefined;
 }
 
 export function unreadable(path: Bytes, error: unknown): unknown {

@@ -134,6 +134,10 @@ export class Site extends Project {
   /** Synthesizes and runs the runner, whatever its exit status. */
   trySync() {
     this.stage();
+    return this.runStaged();
+  }
+
+  runStaged() {
     const [program, args, options] = this.runnerInvocation();
     return run(program, [...args], options);
   }

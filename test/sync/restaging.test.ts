@@ -1,0 +1,75 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { edit, perform } from './support/edits';
+import { Site } from './support/site';
+import { readTree } from './support/trees';
+
+const [EXT4, FAT] = [0xef53, 0x4d44];
+const spyOn = (name) => jest.spyOn(require('node:fs'), name);
+
+/** Moves the clock on, so that synth trusts the times of all that exists, once the disk's clock has ticked. */
+async function letTimePass() {
+  await sleep(20);
+  const later = Date.now() + 3000;
+  jest.spyOn(Date, 'now').mockReturnValue(later);
+}
+
+afterEach(() => jest.restoreAllMocks());
+
+test('after any edits, staging the changes gives the same as staging everything', async () => {
+  const rounds = fc.array(fc.array(edit, { maxLength: 5 }), { minLength: 8, maxLength: 8 });
+  const property = fc.asyncProperty(rounds, async (history) => {
+    const site = new Site(undefined, { anchor: '', 'b/a/b': 'deep' });
+    const scratch = new Site(undefined);
+    site.props = { exclude: ['/a/b/'] };
+    scratch.props = { ...site.props, source: site.source };
+    for (const edits of history) {
+      for (const step of edits) perform(site.source, step);
+      await letTimePass();
+      fs.rmSync(scratch.stackFolder, { recursive: true, force: true });
+      expect(site.stage().contentHash).toBe(scratch.stage().contentHash);
+    }
+    await site.sync();
+    fs.rmSync(scratch.destination, { recursive: true, force: true });
+    await scratch.sync();
+    expect(readTree(site.destination)).toEqual(readTree(scratch.destination));
+  });
+  await fc.assert(property, { seed: 2027, numRuns: Number(process.env.PROPERTY_RUNS ?? 12) });
+});
+
+(process.platform === 'linux' ? test : test.skip).each([
+  ['only a folder whose times have changed is listed again', EXT4, ['a/']],
+  ['where times may not follow names, every folder is listed again', FAT, ['', 'a/', 'a/b/', 'c/']],
+])('%s', async (_, type, listed) => {
+  spyOn('statfsSync').mockReturnValue({ type });
+  const site = new Site(undefined, { 'a/b/deep': 'one', 'c/file': 'two' });
+  await letTimePass();
+  site.stage();
+  site.edit({ 'a/new': 'three', 'a/b/deep': 'edited' });
+  const listings = spyOn('readdirSync');
+  site.stage();
+  const folders = listings.mock.calls.map(([folder]) => `${folder}`);
+  expect(folders.filter((each) => each.startsWith(site.source))).toEqual(
+    listed.map((folder) => `${site.source}/${folder}`),
+  );
+  await site.runStaged();
+  site.expectEqual();
+});
+
+(process.getuid() === 0 ? test : test.skip)("another user's files are staged", async () => {
+  const site = new Site(undefined, { first: 'one', second: 'two' });
+  const { seteuid } = require('node:process');
+  fs.mkdirSync(site.stackFolder, { recursive: true });
+  execFileSync('chmod', ['-R', 'a+rwX', site.folder]);
+  seteuid(65534);
+  try {
+    site.stage();
+  } finally {
+    seteuid(0);
+  }
+  execFileSync('chmod', ['-R', 'go-w', site.source]);
+  await site.runStaged();
+  site.expectEqual();
+});
