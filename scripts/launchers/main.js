@@ -9,6 +9,8 @@ const { table, features } = JSON.parse(fs.readFileSync(path.join(__dirname, 'mai
 // Read whole, the pack would bring on a full garbage collection in a small app.
 const pack = fs.openSync(path.join(__dirname, 'main.pack'), 'r');
 const modules = new Map();
+// Compiled TypeScript looks for its helpers on `this`. Its own would copy all of node:fs for each importer.
+const helpers = { __importStar: (imported) => imported };
 
 function load(name) {
   if (modules.has(name)) return modules.get(name).exports;
@@ -24,7 +26,7 @@ function load(name) {
   const requireFrom = (id) => (Object.hasOwn(imports, id) ? load(imports[id]) : require(id));
   modules.set(name, module);
   try {
-    run.call(module.exports, module.exports, requireFrom, module, path.dirname(file));
+    run.call(name.startsWith('lib/') ? helpers : module.exports, module.exports, requireFrom, module, path.dirname(file));
   } catch (error) {
     modules.delete(name);
     throw error;

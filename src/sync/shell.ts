@@ -2,6 +2,7 @@ import { Bytes } from './entry';
 
 /** Far below any system's limit for one command line. */
 const LONGEST_COMMAND = 60_000;
+const PATHS_FOR_ONE_PROCESS = 2000;
 
 export function quote(word: string): string {
   return `'${word.includes("'") ? word.replaceAll("'", `'\\''`) : word}'`;
@@ -24,4 +25,10 @@ export function forPaths(command: string, paths: Iterable<Bytes>, folder: Bytes 
 
 export function pathsOf(entries: ReadonlyArray<{ path: Bytes }>): Bytes[] {
   return entries.map(({ path }) => path);
+}
+
+/** Halves a long list, for two processes. */
+export function sharesOf(paths: Bytes[]): [Bytes[], Bytes[]] {
+  const half = paths.length > PATHS_FOR_ONE_PROCESS ? paths.length >> 1 : paths.length;
+  return [paths.slice(0, half), paths.slice(half)];
 }

@@ -3,19 +3,13 @@ import { Bytes, digest, displayName, isRuledFolder, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { OtherClaim } from './host/other-claims';
-import { stalePlan, SyncJob } from './job';
+import { SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
-import { readEntries, readSummary, Summary } from './source/staged-tree';
+import { readEntries, Summary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
 
 const MANY_FILES = 100_000;
-
-export function plannedTree({ tree }: SyncJob): Summary {
-  const summary = readSummary(tree.folder);
-  if (summary?.contentHash !== tree.contentHash) throw stalePlan();
-  return summary;
-}
 
 /** The staged tree, and the generated files. Each folder comes before its content. */
 export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<Bytes, Wanted> {

@@ -192,7 +192,30 @@ test('the streams of an upload never race to create a folder', async () => {
   fs.writeFileSync(`${own.bin}/tar`, `#!/bin/sh\n${countFolders}\nexec /bin/tar "$@"`, { mode: 0o755 });
   await site.sync();
   site.expectEqual();
-  expect(site.takeLog()).toBe('4\n'.repeat(6));
+  expect(site.takeLog()).toMatch(/^(4\n){6,}$/);
+});
+
+test('nothing goes live if a stream fails after its last frame was sent', async () => {
+  const own = await startSshd();
+  const site = new Site(own);
+  await site.sync();
+  const manifest = fs.readFileSync(`${site.claim}/manifest`);
+  site.edit(Object.fromEntries([...Array(12).keys()].map((n) => [`${n}`, noise(2e6, n)])));
+  site.edit({ 'a.txt': 'two', last: '' });
+  // Only the first stream works in the destination. It leaves the last frame to another.
+  const tar = `#!/bin/sh
+    for stage; do :; done
+    while [ "$PWD" = ${site.destination} ] && [ ! -e "$stage/last" ]; do sleep 0.05; done
+    /bin/tar "$@" || exit
+    [ "$PWD" != ${site.destination} ] && [ -e "$stage/last" ] && mkdir ${site.area}/once || exit 0
+    sleep 1; echo the last frame is refused >&2; exit 1`;
+  fs.writeFileSync(`${own.bin}/tar`, tar, { mode: 0o755 });
+  expect((await site.trySync()).output).toContain('the last frame is refused');
+  expect(readTree(site.destination)).toEqual({ 'a.txt': '644 one' });
+  expect(fs.readFileSync(`${site.claim}/manifest`)).toEqual(manifest);
+  fs.rmSync(`${own.bin}/tar`);
+  await site.sync();
+  site.expectEqual();
 });
 
 test('a session whose runner falls silent gives up its lock', async () => {

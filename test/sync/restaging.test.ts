@@ -51,8 +51,8 @@ test('after any edits, staging the changes gives the same as staging everything'
   const listings = spyOn('readdirSync');
   site.stage();
   const folders = listings.mock.calls.map(([folder]) => `${folder}`);
-  expect(folders.filter((each) => each.startsWith(site.source))).toEqual(
-    listed.map((folder) => `${site.source}/${folder}`),
+  expect(folders.filter((each) => each.startsWith('site/'))).toEqual(
+    listed.map((folder) => `site/${folder}`),
   );
   await site.runStaged();
   site.expectEqual();

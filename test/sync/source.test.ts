@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fn, TerraformIterator } from 'cdktf';
 import { Checksum, DownloadedImage, Target } from 'cdktf-groundwork';
@@ -69,7 +70,10 @@ test('only changed files are read, and what has left the source leaves the stack
   site.stage();
   const opened = jest.spyOn(require('node:fs'), 'openSync');
   const read = () =>
-    opened.mock.calls.map(([file]) => `${file}`).filter((file) => file.startsWith(site.source));
+    opened.mock.calls
+      .map(([file]) => `${file}`)
+      .map((file) => path.resolve(site.folder, file))
+      .filter((file) => file.startsWith(site.source));
   site.stage();
   expect(read()).toEqual([]);
   site.edit({ 'a.txt': 'new' });

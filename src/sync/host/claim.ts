@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Bytes } from '../entry';
-import { quote } from '../shell';
+import { quote, sharesOf } from '../shell';
 import { Session } from '../transport/session';
 import { Manifest, Update } from './manifest';
 import { toLines } from './manifest-lines';
 import { HostView } from './view';
-
-const PATHS_FOR_ONE_PROCESS = 2000;
 
 export interface Host {
   readonly uid: number;
@@ -27,6 +25,13 @@ export interface Host {
   readonly mounts: Set<Bytes>;
 }
 
+/** What the host is still working on when a claim opens. */
+export interface LateAnswers {
+  survey(): Promise<Bytes>;
+  /** Whether the lines that the host left out say what they should. */
+  isManifestIntact(): Promise<boolean>;
+}
+
 /** One owner's hold on one destination: an open session, the manifest, and what is really there. */
 export class Claim {
   readonly view: HostView;
@@ -38,14 +43,21 @@ export class Claim {
     readonly manifest: Manifest,
     /** The host's answer to `list_other_claims`. */
     readonly otherClaims: Bytes,
-    private readonly survey: () => Promise<Bytes>,
+    private readonly late?: LateAnswers,
   ) {
     this.view = new HostView(session, host.missing === 0 && !host.isEmpty);
   }
 
   /** The view is empty until then, so that the host's survey can run beside our own work. */
-  finishSurvey(): Promise<void> {
-    return (this.surveyed ??= this.survey().then((answer) => this.view.learnSurvey(this.manifest, answer)));
+  async finishSurvey(): Promise<void> {
+    await (this.surveyed ??= this.late
+      ?.survey()
+      .then((answer) => this.view.learnSurvey(this.manifest, answer)));
+  }
+
+  /** We know what a line that was left out should say, but other readers would find it damaged. */
+  async rewriteManifestIfDamaged(): Promise<void> {
+    if (this.late && !(await this.late.isManifestIntact())) this.manifest.isWhole = false;
   }
 
   /** Updates the manifest here and on the host, where the update lands whole or not at all. */
@@ -76,10 +88,9 @@ export class Claim {
   noteSignatures(pathsChanged: boolean): void {
     const { manifest, session } = this;
     if (pathsChanged || !this.view.isComplete) {
-      const paths = Array.from(manifest.entries.keys(), (path) => `./${path}\0`);
-      const half = paths.length > PATHS_FOR_ONE_PROCESS ? paths.length >> 1 : paths.length;
-      session.put('$work/paths', Buffer.from(paths.slice(0, half).join(''), 'latin1'));
-      session.put('$work/more-paths', Buffer.from(paths.slice(half).join(''), 'latin1'));
+      const [first, second] = sharesOf(Array.from(manifest.entries.keys(), (path) => `./${path}\0`));
+      session.put('$work/paths', Buffer.from(first.join(''), 'latin1'));
+      session.put('$work/more-paths', Buffer.from(second.join(''), 'latin1'));
       session.run('install_paths');
     }
     session.run(`write_seen ${quote(manifest.facts.revision ?? '')}`);

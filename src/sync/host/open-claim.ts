@@ -24,19 +24,26 @@ const LAST_QUESTIONS = { manifest: 'print_manifest "$claim"', survey: 'finish_su
 
 type Access = 'read' | 'write';
 
+interface Preparation {
+  /** Is called while the connection is set up. */
+  readonly meanwhile?: () => unknown;
+  /** Spares the download of a large manifest. */
+  readonly predict?: () => KnownLines;
+}
+
 /** Opens the site's claim in one round trip. To `write`, it waits for other sessions on the destination. */
 export async function withClaim<T>(
   transport: Transport,
   site: Site,
   access: Access,
   use: (claim: Claim) => Promise<T>,
-  /** Spares the download of a large manifest. It is called while the connection is set up. */
-  predict?: () => KnownLines,
+  { meanwhile, predict }: Preparation = {},
 ): Promise<T> {
   const questions = { ...firstQuestions(site, access), ...(!predict && LAST_QUESTIONS) };
   const deadline = Date.now() + LOCK_WAIT_SECONDS * 1000;
   for (let tries = 0; ; tries++) {
     const done = await withSession(transport, questions, async (session) => {
+      meanwhile?.();
       const claim = await open(session, access, predict?.());
       if (!claim) return undefined;
       try {
@@ -79,8 +86,9 @@ function askForUnknownLines(session: Session, known: KnownLines) {
   session.put('$work/known', Buffer.from([...known.keys(), '\n'].join('\n')));
   return {
     manifest: session.askBytes('print_unknown_lines'),
-    sum: session.askBytes('print_manifest_sum'),
     survey: session.askBytes(LAST_QUESTIONS.survey),
+    // Last, so that it does not slow the survey, and arrives while the changes are planned.
+    sum: session.askBytes('print_manifest_sum'),
   };
 }
 
@@ -109,15 +117,20 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
     ...parseMounts(await text('mounts'), destination),
   };
 
+  // The answers that are still to come would be empty.
+  if (host.isEmpty) return new Claim(session, host, new Manifest(), await text('others'));
+
   const lines = await answers.manifest!;
   const parsed = Manifest.parse(lines, known);
   if (!parsed && access === 'write') {
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');
   }
   const manifest = parsed ?? new Manifest();
-  // We know what a line that was left out should say, but other readers would find it damaged.
-  if (known && !(await text('sum')).startsWith(sumOfAllLines(lines, known))) manifest.isWhole = false;
-  return new Claim(session, host, manifest, await text('others'), () => text('survey'));
+  const sum = known && sumOfAllLines(lines, known);
+  return new Claim(session, host, manifest, await text('others'), {
+    survey: () => text('survey'),
+    isManifestIntact: async () => !sum || (await text('sum')).startsWith(sum),
+  });
 }
 
 function unusable(error: unknown): never {

@@ -3,7 +3,7 @@ import { ancestorsOf, Bytes, octal, parentOf, toText } from '../entry';
 import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
 import { Patterns } from '../patterns';
-import { forPaths, pathsOf, quote } from '../shell';
+import { forPaths, pathsOf, quote, sharesOf } from '../shell';
 import { Changes, samePermissions, SET_ID_BITS } from './changes';
 import { Claim } from './claim';
 import { Placed } from './manifest';
@@ -81,7 +81,7 @@ export class Placement {
       setPermissions(adjust.map(keptOpen)),
       this.moves(stage),
       ...this.overwritten.map((entry) => this.overwrite(entry, stage)),
-      forPaths('note_placed', pathsOf(create.filter(({ kind }) => kind !== 'folder'))),
+      notePlaced(pathsOf(create.filter(({ kind }) => kind !== 'folder'))),
       removeEntries(remove, 'remove_empty_folders'),
       setPermissions(deepestFirst(lastModes.filter(({ path }) => !removed.has(path))).map(modeOnly)),
       'close_stage',
@@ -99,13 +99,13 @@ export class Placement {
       folder !== '' &&
       host.missing === 0 &&
       (host.mounts.has(folder) || view.at(folder)?.device !== host.device || isMounted(parentOf(folder)));
-    return [...groupBy(this.moved, ({ path }) => parentOf(path))]
-      .map(([folder, entries]) =>
-        isMounted(folder)
-          ? forPaths(`move_across ${quote(folder)}`, pathsOf(entries), stage.tree)
-          : forPaths('mv -f', pathsOf(entries), stage.tree, quote(`./${folder}`)),
-      )
-      .join('');
+    const moves = [...groupBy(this.moved, ({ path }) => parentOf(path))].map(([folder, entries]) =>
+      isMounted(folder)
+        ? forPaths(`move_across ${quote(folder)}`, pathsOf(entries))
+        : forPaths('mv -f', pathsOf(entries), '.', quote(`../../${folder}`)),
+    );
+    // From inside the stage, each rename has fewer names to look up.
+    return moves.length > 0 ? `cd ${stage.tree}\n${moves.join('')}cd ../..\n` : '';
   }
 
   /** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. */
@@ -123,6 +123,12 @@ export class Placement {
       !samePermissions(entry, this.view.at(entry.path)!) || (entry.mode & (SET_ID_BITS | 0o200)) !== 0o200
     );
   }
+}
+
+function notePlaced(paths: Bytes[]): string {
+  const [first, second] = sharesOf(paths).map((share) => forPaths('print_placed', share));
+  if (!second) return first ? `{\n${first}} >>"$work/now"\n` : '';
+  return `{\n${second}} >"$work/more" 3<&- &\n{\n${first}wait $!\ncat "$work/more"\n} >>"$work/now"\n`;
 }
 
 function removeEntries(entries: Found[], removeFolders: string): string {

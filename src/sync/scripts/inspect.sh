@@ -30,15 +30,16 @@ require_unchanged() {
   signatures "$@" >"$work/again"
   [ -s "$work/again" ] || return 0
   changed=$(plain awk '
-    NR == FNR { if (/^\/\/[^4]/) again[$0]; next }
-    $0 in again { delete again[$0] }
+    NR == FNR { if (/^\/\/[^4]/ && !($0 in again)) { again[$0]; left++ }; next }
+    $0 in again { delete again[$0]; left-- }
+    !left { exit }
     END { for (line in again) { sub(/^[^|]*\|\.\//, "", line); print line; exit } }' "$work/again" "$work/now")
   [ -z "$changed" ] || fail "$changed changed on the host during the sync. Apply again."
 }
 
-# Notes the files just placed, unless someone has written to them since.
-note_placed() {
-  signatures "$@" | plain awk -v time="$file_time" '/^\/\// { kept = !/^\/\/8/ || $6 == time } kept' >>"$work/now"
+# The signatures of files just placed, unless someone has written to them since.
+print_placed() {
+  signatures "$@" | plain awk -v time="$file_time" '/^\/\// { kept = !/^\/\/8/ || $6 == time } kept'
 }
 
 # Prints the number of each user or group: `number_of user www-data`.

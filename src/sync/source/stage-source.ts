@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { IndexDraft } from './index-draft';
 import type { Rule } from './permissions';
 import type { Restaging } from './restaging';
@@ -12,10 +13,14 @@ export interface SourceOptions {
 }
 
 /**
- * Brings the copy of `root` in `folder` up to date, reading only files whose metadata has changed.
+ * Brings the copy of `source` in `folder` up to date, reading only files whose metadata has changed.
  * A folder serves one set of options.
  */
-export function stageSource(root: string, options: SourceOptions, folder: string, outdir: string): Summary {
+export function stageSource(source: string, options: SourceOptions, folder: string, outdir: string): Summary {
+  // The system looks up each name in the path again for each file.
+  const root = (source + path.sep).startsWith(process.cwd() + path.sep)
+    ? path.relative('', source) || '.'
+    : source;
   fs.mkdirSync(folder, { recursive: true });
   const last = readSummary(folder);
   const draft = new IndexDraft(last && readIndex(folder, last));
@@ -26,7 +31,7 @@ export function stageSource(root: string, options: SourceOptions, folder: string
     walk(root, draft, {
       exclude: options.exclude,
       skippedFolder: outdir,
-      onFile: (path, size, earlierRow) => restaging().addFile(path, size, earlierRow),
+      onFile: (file, size, earlierRow) => restaging().addFile(file, size, earlierRow),
     });
     return draft.hasChanges ? restaging().finish(options, last?.sizes ?? {}) : last!;
   } finally {

@@ -7,6 +7,8 @@ import { Content, isLarge, Wanted } from './content';
 import { END_OF_ARCHIVE, memberSize, writeMember } from './tar';
 
 const FRAME_SIZE = 4 << 20;
+/** Archives start this small and double, so that the host has work soon. */
+const FIRST_ARCHIVE_SIZE = 512 << 10;
 /** A frame may go over its size by one chunk, or by the headers of one file. */
 const BUFFER_SIZE = FRAME_SIZE + LONGEST_CHUNK;
 
@@ -35,15 +37,15 @@ export class Framer {
   ) {}
 
   *frames(entries: Wanted[]): Generator<Frame> {
-    let [batch, length]: [Wanted[], number] = [[], 0];
+    let [batch, length, limit]: [Wanted[], number, number] = [[], 0, FIRST_ARCHIVE_SIZE];
     for (const [number, entry] of entries.entries()) {
       if (isLarge(entry)) {
         yield* this.ranges(entry, number);
         continue;
       }
-      if (batch.length > 0 && length + memberSize(entry) > FRAME_SIZE) {
+      if (batch.length > 0 && length + memberSize(entry) > limit) {
         yield this.archive(batch, length);
-        [batch, length] = [[], 0];
+        [batch, length, limit] = [[], 0, Math.min(FRAME_SIZE, 2 * limit)];
       }
       batch.push(entry);
       length += memberSize(entry);

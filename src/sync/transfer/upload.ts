@@ -16,8 +16,13 @@ const BYTES_PER_STREAM = 8 << 20;
 const PROGRESS_INTERVAL_MS = 5000;
 /** In bytes per millisecond on one stream. Above it, compressing takes longer than it saves. */
 const FAST_LINK = 10_000;
+/** A smaller frame may vanish into buffers, and says nothing of the link. */
+const SSH_WINDOW = 2 << 20;
 
-/** Brings files and links into the stage. Resolves to the bytes of content that were sent. */
+/**
+ * Brings files and links into the stage, before any later command of the claim's session runs.
+ * Resolves to the bytes of content that were sent.
+ */
 export async function upload(
   transport: Transport,
   claim: Claim,
@@ -36,15 +41,14 @@ export async function upload(
   });
   const frames = framer.frames(entries);
   const mayCompress = transport.isRemote && session.compresses;
-  let [sent, reportedAt, streams] = [0, Date.now(), 1];
-  const helpers: Promise<void>[] = [];
+  let [sent, reportedAt, streams, isSlow] = [0, Date.now(), 1, true];
+  const [helpers, pumps]: [Promise<void>[], Promise<void>[]] = [[], []];
   let finish = () => {};
   const allTaken = new Promise<void>((resolve) => (finish = resolve));
   let stageIsOpen: Promise<unknown> | undefined;
 
   // All streams take from the same frames, and one that fails ends them for all.
   const pump = async (stream: Session) => {
-    let isSlow = true;
     for (const frame of frames) {
       sent += frame.size;
       if (streams < transport.streams && total - sent - framer.reused > streams * BYTES_PER_STREAM)
@@ -56,7 +60,8 @@ export async function upload(
       const startedAt = performance.now();
       await stream.feed(frame.command, packed ? 'gzip' : 'raw', payload);
       framer.recycle(frame);
-      isSlow = payload.length / (performance.now() - startedAt) < FAST_LINK;
+      if (frame.data.length > SSH_WINDOW)
+        isSlow = payload.length / (performance.now() - startedAt) < FAST_LINK;
       if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) continue;
       reportedAt = Date.now();
       log(`${formatSize(sent + framer.reused)} of ${formatSize(total)} done.`);
@@ -72,7 +77,9 @@ export async function upload(
         () => false,
       );
       if (!(await Promise.race([started, allTaken]))) return;
-      await pump(stream);
+      const pumping = pump(stream);
+      pumps.push(pumping);
+      await pumping;
       await stream.ask();
     } finally {
       stream.end();
@@ -93,7 +100,9 @@ export async function upload(
   } finally {
     finish();
   }
-  await Promise.all(helpers);
+  await Promise.all(pumps);
+  // While the host unpacks the last frames, the caller can prepare its next steps.
+  if (helpers.length > 0) session.holdUntil(Promise.all(helpers));
   session.run(framer.assembly);
   return sent;
 }

@@ -39,6 +39,8 @@ export class Session {
   private answers = 0;
   private stderr = '';
   private failure?: Error;
+  private held?: Array<() => void>;
+  private reasonToEnd?: Error;
 
   constructor(
     private readonly child: ChildProcessWithoutNullStreams,
@@ -49,7 +51,7 @@ export class Session {
     child.stderr.on('data', (data) => (this.stderr = (this.stderr + data).slice(-4000)));
     child.stdin.on('error', () => {});
     child.on('error', (error) => this.fail(error));
-    child.on('close', (status) => this.fail(this.explain(status)));
+    child.on('close', (status) => this.fail(this.reasonToEnd ?? this.explain(status)));
     this.started = this.nextAnswer();
     this.firstAnswers = Object.fromEntries(
       Object.keys(opening.questions).map((name) => [name, this.nextAnswer()]),
@@ -60,8 +62,7 @@ export class Session {
 
   run(script: Bytes): void {
     if (!fitsLine(script)) this.sendPacked('run_payload', Buffer.from(`{\n${script}\n}`, 'latin1'));
-    else if (script)
-      this.child.stdin.write(`run ${quote(script).replaceAll('\n', `'"$newline"'`)}\n`, 'latin1');
+    else if (script) this.write(`run ${quote(script).replaceAll('\n', `'"$newline"'`)}\n`);
   }
 
   /** Runs a script, and resolves to all that the host has printed since its last answer. */
@@ -84,10 +85,25 @@ export class Session {
 
   /** Sends a command with its payload, and resolves when the connection has taken it. */
   async feed(command: Bytes, codec: Codec, payload: Buffer): Promise<void> {
-    this.child.stdin.write(`${command} ${codec} ${payload.length}\n`, 'latin1');
-    const error = await new Promise((resolve) => this.child.stdin.write(payload, resolve));
+    this.write(`${command} ${codec} ${payload.length}\n`);
+    const error = await new Promise((resolve) => this.write(payload, resolve));
     // The host's own words say more than a broken pipe.
     if (error) await this.nextAnswer();
+  }
+
+  /** Keeps later commands back until `ready` resolves. If it fails, they never run, and the session ends. */
+  holdUntil(ready: Promise<unknown>): void {
+    const held: Array<() => void> = (this.held = []);
+    ready.then(
+      () => {
+        this.held = undefined;
+        for (const write of held) write();
+      },
+      (error: Error) => {
+        this.reasonToEnd = error;
+        this.child.stdin.end();
+      },
+    );
   }
 
   /** Lets the host finish by itself: waiting for the goodbye would cost a round trip. */
@@ -95,6 +111,12 @@ export class Session {
     this.child.stdin.end();
     for (const pipe of [this.child.stdout, this.child.stderr]) (pipe as Socket).unref();
     this.child.unref();
+  }
+
+  private write(data: Bytes | Buffer, done?: (error?: Error | null) => void): void {
+    const write = () => this.child.stdin.write(data, 'latin1', done);
+    if (this.held) this.held.push(write);
+    else write();
   }
 
   private sendPacked(command: Bytes, data: Buffer): void {
