@@ -76,12 +76,12 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
     settledHooks: due.settled,
     placeId,
   };
-  await claim.rewriteManifestIfDamaged();
   claim.record({ drop: lost, pending, owed: changed, undo, facts });
   session.run(`write_head ${sequence}`);
   placement.goLive(stage);
   claim.record({ drop: pathsOf(unwanted), confirm: true });
   claim.noteSignatures(pathsChanged);
+  await claim.mendManifest();
 
   await activate(job, claim, due, entries);
   retireEmptyClaims(claim, others);
@@ -100,9 +100,15 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
 /** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */
 async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[]) {
   const { entries, pending } = claim.manifest;
-  const isNews = (entry: Wanted) => entry.owner || entry.group || !sameRecord(entry, entries.get(entry.path));
-  const news = new Set(all.filter(isNews));
-  const leftovers = new Set([...entries.keys(), ...pending.keys()].filter((path) => !wanted.has(path)));
+  const news = new Set<Wanted>();
+  let recorded = 0;
+  for (const entry of all) {
+    const record = entries.get(entry.path);
+    if (record) recorded++;
+    if (entry.owner || entry.group || !sameRecord(entry, record)) news.add(entry);
+  }
+  const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys()];
+  const leftovers = new Set(candidates.filter((path) => !wanted.has(path)));
   await claim.finishSurvey();
   const { suspects } = claim.view;
   // The usual case, which needs no second pass.

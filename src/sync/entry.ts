@@ -86,6 +86,13 @@ export function digest(data: string | Uint8Array): string {
   return hash('sha256', data, 'base64');
 }
 
+/** FNV-1a. Its lowest bits are poor. */
+export function quickHash(path: Bytes): number {
+  let sum = 0x811c9dc5 | 0;
+  for (let at = 0; at < path.length; at++) sum = Math.imul(sum ^ path.charCodeAt(at), 0x01000193);
+  return sum;
+}
+
 export function octal(mode: number): string {
   return mode.toString(8).padStart(4, '0');
 }

@@ -1,4 +1,4 @@
-import { Bytes } from './entry';
+import { Bytes, quickHash } from './entry';
 
 /** Far below any system's limit for one command line. */
 const LONGEST_COMMAND = 60_000;
@@ -27,8 +27,10 @@ export function pathsOf(entries: ReadonlyArray<{ path: Bytes }>): Bytes[] {
   return entries.map(({ path }) => path);
 }
 
-/** Halves a long list, for two processes. */
+/** Divides a long list between two processes. A path stays in its share as others come and go. */
 export function sharesOf(paths: Bytes[]): [Bytes[], Bytes[]] {
-  const half = paths.length > PATHS_FOR_ONE_PROCESS ? paths.length >> 1 : paths.length;
-  return [paths.slice(0, half), paths.slice(half)];
+  if (paths.length <= PATHS_FOR_ONE_PROCESS) return [paths, []];
+  const shares: [Bytes[], Bytes[]] = [[], []];
+  for (const path of paths) shares[(quickHash(path) >>> 8) % 2]!.push(path);
+  return shares;
 }

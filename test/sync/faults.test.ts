@@ -176,7 +176,7 @@ test('a large file that changes while its parts are reused is never placed', asy
   const spoil = `case $* in *skip=*) printf rot 1<>${site.live('large')} ;; esac`;
   fs.writeFileSync(`${own.bin}/dd`, `#!/bin/sh\n${spoil}\nexec /bin/dd "$@"`, { mode: 0o755 });
   expect((await site.trySync()).output).toContain('large changed on the host during the sync');
-  expect(fs.existsSync(`${site.claim}/seen`)).toBe(false);
+  expect(fs.existsSync(`${site.claim}/notes`)).toBe(false);
   fs.rmSync(`${own.bin}/dd`);
   await site.sync();
   site.expectEqual();

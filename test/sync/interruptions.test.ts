@@ -93,7 +93,15 @@ test.each(points)('$fault at $progress', async ({ fault, progress }) => {
   expect(site.takeLog()).toContain('two');
   expect(Object.values(readTree(`${site.state}/saved`))).toContain(before.taken);
   expect(sessions(site)).toEqual([]);
-  expect(fs.readdirSync(site.claim).sort()).toEqual(['head', 'manifest', 'more-paths', 'paths', 'seen']);
+  expect(fs.readdirSync(site.claim).sort()).toEqual([
+    'head',
+    'manifest',
+    'notes',
+    'paths1',
+    'paths2',
+    'seen1',
+    'seen2',
+  ]);
   fs.rmSync(site.area, { recursive: true });
   fs.rmSync(site.folder, { recursive: true });
 });

@@ -56,8 +56,10 @@ export class Claim {
   }
 
   /** We know what a line that was left out should say, but other readers would find it damaged. */
-  async rewriteManifestIfDamaged(): Promise<void> {
-    if (this.late && !(await this.late.isManifestIntact())) this.manifest.isWhole = false;
+  async mendManifest(): Promise<void> {
+    if (!this.late || (await this.late.isManifestIntact())) return;
+    this.manifest.isWhole = false;
+    this.record({});
   }
 
   /** Updates the manifest here and on the host, where the update lands whole or not at all. */
@@ -88,11 +90,12 @@ export class Claim {
   noteSignatures(pathsChanged: boolean): void {
     const { manifest, session } = this;
     if (pathsChanged || !this.view.isComplete) {
-      const [first, second] = sharesOf(Array.from(manifest.entries.keys(), (path) => `./${path}\0`));
-      session.put('$work/paths', Buffer.from(first.join(''), 'latin1'));
-      session.put('$work/more-paths', Buffer.from(second.join(''), 'latin1'));
+      sharesOf([...manifest.entries.keys()]).forEach((share, index) => {
+        const list = share.map((path) => `./${path}\0`).join('');
+        session.put(`$work/paths${index + 1}`, Buffer.from(list, 'latin1'));
+      });
       session.run('install_paths');
     }
-    session.run(`write_seen ${quote(manifest.facts.revision ?? '')}`);
+    session.run(`install_signatures ${quote(manifest.facts.revision ?? '')}`);
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { UserError } from '../../common/errors';
-import { Bytes, digest, isRuledFolder, isSafeRelativePath, KINDS } from '../entry';
+import { Bytes, digest, isRuledFolder, isSafeRelativePath, KINDS, quickHash } from '../entry';
 import { linesOf, slices } from '../lists';
 import type { Placed, Update } from './manifest';
 
@@ -85,11 +85,8 @@ function blocksOf(entries: Placed[]): Placed[][] {
   return blocks;
 }
 
-/** By the path's FNV-1a hash. */
 function endsBlock(path: Bytes): boolean {
-  let sum = 0x811c9dc5 | 0;
-  for (let at = 0; at < path.length; at++) sum = Math.imul(sum ^ path.charCodeAt(at), 0x01000193);
-  return (sum >>> 8) % USUAL_ITEMS === 0;
+  return (quickHash(path) >>> 8) % USUAL_ITEMS === 0;
 }
 
 function toRow(entry: Placed): Row {

@@ -126,10 +126,9 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');
   }
   const manifest = parsed ?? new Manifest();
-  const sum = known && sumOfAllLines(lines, known);
   return new Claim(session, host, manifest, await text('others'), {
     survey: () => text('survey'),
-    isManifestIntact: async () => !sum || (await text('sum')).startsWith(sum),
+    isManifestIntact: async () => !known || (await text('sum')).startsWith(sumOfAllLines(lines, known)),
   });
 }
 

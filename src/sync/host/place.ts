@@ -127,8 +127,8 @@ export class Placement {
 
 function notePlaced(paths: Bytes[]): string {
   const [first, second] = sharesOf(paths).map((share) => forPaths('print_placed', share));
-  if (!second) return first ? `{\n${first}} >>"$work/now"\n` : '';
-  return `{\n${second}} >"$work/more" 3<&- &\n{\n${first}wait $!\ncat "$work/more"\n} >>"$work/now"\n`;
+  if (!first || !second) return paths.length > 0 ? `{\n${first}${second}} >>"$work/notes"\n` : '';
+  return `{\n${second}} >"$work/more" 3<&- &\n{\n${first}wait $!\ncat "$work/more"\n} >>"$work/notes"\n`;
 }
 
 function removeEntries(entries: Found[], removeFolders: string): string {

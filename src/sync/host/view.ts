@@ -5,6 +5,9 @@ import { forPaths, pathsOf, quote } from '../shell';
 import { Session } from '../transport/session';
 import { Manifest } from './manifest';
 
+/** No path holds two slashes, so no name can pass for it. */
+const END_OF_SHARE = /\/\/= (.*) (\d+)\n/g;
+
 /** What is at a path on the host. A file's content is empty until it has been hashed. */
 export interface Found extends Entry {
   content: Bytes;
@@ -29,16 +32,19 @@ export class HostView {
 
   /** Takes the host's word for the manifest's entries whose signatures are as it noted them. */
   async learnSurvey(manifest: Manifest, survey: Bytes): Promise<void> {
-    const [, listing = '', revision, count] = /^(.*\n)?(\w+) (\d+)\n$/s.exec(survey) ?? [];
-    if (revision === undefined || revision !== manifest.facts.revision || manifest.pending.size > 0) return;
+    const endings = [...survey.matchAll(END_OF_SHARE)];
+    const isCurrent =
+      endings.length > 0 && endings.every(([, revision]) => revision === manifest.facts.revision);
+    if (!isCurrent || manifest.pending.size > 0) return;
 
-    if (Number(count) === manifest.entries.size) {
+    if (endings.reduce((sum, [, , count]) => sum + Number(count), 0) === manifest.entries.size) {
       this.unchanged = manifest.entries;
     } else {
-      for (const found of parseSignatures(await this.session.ask('tail -n +2 "$work/now"'))) {
+      for (const found of parseSignatures(await this.session.ask('cat "$work/seen1" "$work/seen2"'))) {
         this.looked.set(found.path, { ...found, content: manifest.entries.get(found.path)?.content ?? '' });
       }
     }
+    const listing = survey.replace(END_OF_SHARE, '');
     for (const found of parseSignatures(listing)) this.looked.set(found.path, found);
   }
 

@@ -17,10 +17,10 @@ install() {
   (cd "$work" && exec mv -f "$@" "$claim/")
 }
 
-# One half may be installed without the other, so the signatures go first.
+# One share may be installed without the other, so the signatures go first.
 install_paths() {
-  : >"$claim/seen"
-  install paths more-paths
+  : >"$claim/notes"
+  install paths1 paths2
 }
 
 append_manifest() {
@@ -34,9 +34,10 @@ write_head() {
   install head
 }
 
-# Makes this session's signatures the claim's: after the time at which it began, and before the revision.
-write_seen() {
-  echo "$1" >>"$work/now"
-  mv -f "$work/now" "$claim/seen"
-  : >"$work/now"
+# Makes this session's signatures the claim's. They count only once the notes name the revision $1.
+install_signatures() {
+  echo "$1" >>"$work/notes"
+  : >"$claim/notes"
+  install seen1 seen2 notes
+  : >"$work/seen1" >"$work/seen2" >"$work/notes"
 }

@@ -53,7 +53,7 @@ require_hash() {
   # Several times as fast as sha256sum, on processors that have instructions for it.
   sum=$(openssl dgst -sha256 -r <"$1" 2>/dev/null) || sum=$($sha256 <"$1")
   [ "${sum%% *}" != "$2" ] || return 0
-  rm -f "$claim/seen"
+  rm -f "$claim/notes"
   fail "$3 changed on the host during the sync. Apply again."
 }
 

@@ -1,11 +1,11 @@
-# Closer looks at the host. The signatures that they see are added to the survey's.
+# Closer looks at the host. The signatures that they see are added to the notes.
 
 inspect() {
-  signatures "$@" | tee -a "$work/now"
+  signatures "$@" | tee -a "$work/notes"
 }
 
 inspect_content() {
-  find "$@" -mindepth 1 -print0 | signatures_of_list | tee -a "$work/now"
+  find "$@" -mindepth 1 -print0 | signatures_of_list | tee -a "$work/notes"
 }
 
 hash_files() {
@@ -33,7 +33,8 @@ require_unchanged() {
     NR == FNR { if (/^\/\/[^4]/ && !($0 in again)) { again[$0]; left++ }; next }
     $0 in again { delete again[$0]; left-- }
     !left { exit }
-    END { for (line in again) { sub(/^[^|]*\|\.\//, "", line); print line; exit } }' "$work/again" "$work/now")
+    END { for (line in again) { sub(/^[^|]*\|\.\//, "", line); print line; exit } }' "$work/again" \
+    "$work/notes" "$work/seen1" "$work/seen2")
   [ -z "$changed" ] || fail "$changed changed on the host during the sync. Apply again."
 }
 

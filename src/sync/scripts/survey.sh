@@ -1,5 +1,6 @@
-# Looking at the destination. A file whose signature is still the one noted in the claim's `seen`
-# after the last sync is unchanged, and need not be read.
+# Looking at the destination. A file whose signature is still one that the last sync has noted is unchanged,
+# and need not be read. The claim's paths come in shares 1 and 2, for two processes. A session notes its
+# survey of each in `seen1` and `seen2`, and in `notes` its starting time, later signatures, and the revision.
 
 # A signature starts with two slashes, which no path holds, so a newline in a name is harmless.
 if [ -e /proc/self/stat ] || stat -c %i / >/dev/null 2>&1; then
@@ -18,26 +19,17 @@ signatures_of_list() {
   plain xargs -0 stat "$signature_option" "$signature" 2>/dev/null || :
 }
 
-# A long list of paths comes in two halves, for two processes.
-signatures_of_claim() {
-  if [ -s "$claim/more-paths" ]; then signatures_of_list <"$claim/more-paths" >"$work/more" & fi
-  signatures_of_list <"$claim/paths"
-  wait
-  [ ! -e "$work/more" ] || cat "$work/more"
-}
-
-# Prints the signatures of folders and changed files, the revision that `seen` belongs to, and a count.
-# `seen` is the last session's `now`: its starting time, its survey, later signatures, and the revision.
-# So the two mostly run in step, and only the lines that differ have to be remembered.
-survey() {
-  echo "$started" >"$work/now"
-  [ "$missing" -eq 0 ] && [ -s "$claim/seen" ] && [ -s "$claim/paths" ] || return 0
-  signatures_of_claim | SEEN=$claim/seen NOW=$work/now plain awk '
-    function remember(line) { elsewhere[line]; last_seen = line }
-    BEGIN { seen = ENVIRON["SEEN"]; now = ENVIRON["NOW"]; getline noted_at <seen }
+# Prints the signatures of folders and changed files in share $1, then the revision and a count.
+# This survey and the last mostly run in step, so only the lines that differ have to be remembered.
+survey_share() {
+  signatures_of_list <"$claim/paths$1" | CLAIM=$claim NOW=$work/seen$1 plain awk -v share="$1" '
+    BEGIN {
+      seen = ENVIRON["CLAIM"] "/seen" share; notes = ENVIRON["CLAIM"] "/notes"; now = ENVIRON["NOW"]
+      getline noted_at <notes
+    }
     {
-      print >>now
-      if ((getline old <seen) <= 0) old = ""; else if (old != $0) remember(old)
+      print >now
+      if ((getline old <seen) <= 0) old = ""; else if (old != $0) elsewhere[old]
     }
     # The rest of a name that holds a newline.
     !/^\/\// { if (suspect) rest[suspects] = rest[suspects] "\n" $0; next }
@@ -49,21 +41,28 @@ survey() {
       if (suspect) { lines[++suspects] = $0; shown[suspects] = distrusted }
     }
     END {
-      while ((getline old <seen) > 0) remember(old)
+      while ((getline old <seen) > 0) elsewhere[old]
+      while ((getline old <notes) > 0) { elsewhere[old]; revision = old }
       for (at = 1; at <= suspects; at++) if (shown[at] || !(lines[at] in elsewhere)) print lines[at] rest[at]
-      print last_seen, count + 0
+      print "//=", revision, count + 0
     }'
 }
 
 # In the background, so that the manifest travels meanwhile.
 start_survey() {
-  survey >"$work/survey" 3<&- &
-  surveyor=$!
+  echo "$started" >"$work/notes"
+  surveyors=''
+  for share in 1 2; do
+    : >"$work/seen$share" >"$work/survey$share"
+    [ "$missing" -eq 0 ] && [ -s "$claim/notes" ] && [ -s "$claim/paths$share" ] || continue
+    survey_share $share >"$work/survey$share" 3<&- &
+    surveyors="$surveyors $!"
+  done
 }
 
 finish_survey() {
-  wait "$surveyor"
-  cat "$work/survey"
+  for surveyor in $surveyors; do wait "$surveyor"; done
+  cat "$work/survey1" "$work/survey2"
 }
 
 # Prints the destination's signature, then the system's mounts.

@@ -57,11 +57,10 @@ export async function upload(
       const payload: Buffer = packed
         ? await promisify(gzip)(frame.data, { level: 1, chunkSize: 1 << 20 })
         : frame.data;
-      const startedAt = performance.now();
+      const startedAt = Date.now();
       await stream.feed(frame.command, packed ? 'gzip' : 'raw', payload);
       framer.recycle(frame);
-      if (frame.data.length > SSH_WINDOW)
-        isSlow = payload.length / (performance.now() - startedAt) < FAST_LINK;
+      if (frame.data.length > SSH_WINDOW) isSlow = payload.length / (Date.now() - startedAt) < FAST_LINK;
       if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) continue;
       reportedAt = Date.now();
       log(`${formatSize(sent + framer.reused)} of ${formatSize(total)} done.`);
