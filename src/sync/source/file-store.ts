@@ -5,12 +5,13 @@ import { UserError } from '../../common/errors';
 import { Bytes } from '../entry';
 import { Stored } from './packs';
 import {
+  ANSWERED,
   AT_WORK,
   dropRemainingShares,
   END,
   FileToStore,
   SENT,
-  StoreResult,
+  ShareResult,
   storeShares,
   StoreTask,
 } from './store-shares';
@@ -33,7 +34,7 @@ export class FileStore {
   private cost = { share: 0, total: 0 };
 
   constructor(prefix: Bytes, folder: string) {
-    this.task = { prefix, folder, counters: new Int32Array(new SharedArrayBuffer(12)) };
+    this.task = { prefix, folder, counters: new Int32Array(new SharedArrayBuffer(16)) };
   }
 
   add(file: FileToStore): void {
@@ -45,27 +46,34 @@ export class FileStore {
       }
     }
     this.files.push(file);
-    this.cost.share += file.size + COST_OF_OPENING;
+    this.cost.share += file[1] + COST_OF_OPENING;
   }
 
-  /** Returns the files in the order of their adding. */
-  finish(): Stored[] {
+  /** Yields the files in the order of their adding. The other threads go on while the caller has one. */
+  *finish(): Generator<Stored, undefined> {
     this.endShare();
     this.send(END);
-    const results = [storeShares(this.task, (number) => this.shares[number]), ...this.awaitHelpers()];
-    const failure = results.find((result) => result.failure)?.failure;
-    if (failure) throw new UserError(failure);
-    return results
-      .flatMap((result) => result.shares)
-      .sort(([a], [b]) => a - b)
-      .flatMap(([, json]) => JSON.parse(json) as Stored[]);
+    const [own, done] = [storeShares(this.task, (number) => this.shares[number]), new Map<number, string>()];
+    for (let number = 0; this.shares[number] !== END; number++) {
+      while (!done.has(number)) {
+        const answered = Atomics.load(this.task.counters, ANSWERED);
+        const result = this.receive() ?? own.next().value;
+        // Synth is synchronous.
+        if (!result) Atomics.wait(this.task.counters, ANSWERED, answered);
+        else if ('failure' in result) throw new UserError(result.failure);
+        else done.set(result.number, result.storedAsJson);
+      }
+      yield* JSON.parse(done.get(number)!) as Stored[];
+      done.delete(number);
+    }
   }
 
-  /** Ends the other threads, also after a failure. */
+  /** Ends the other threads, also after a failure. One that has not started by now finds nothing to take. */
   close(): void {
+    const { counters } = this.task;
     dropRemainingShares(this.task);
     this.send(END);
-    this.awaitHelpers();
+    for (let atWork; (atWork = Atomics.load(counters, AT_WORK)) > 0;) Atomics.wait(counters, AT_WORK, atWork);
   }
 
   private endShare(): void {
@@ -79,11 +87,12 @@ export class FileStore {
     Atomics.notify(this.task.counters, SENT);
   }
 
-  /** Synth is synchronous. A helper that has not started by now finds nothing left to take. */
-  private awaitHelpers(): StoreResult[] {
-    const { counters } = this.task;
-    for (let atWork; (atWork = Atomics.load(counters, AT_WORK)) > 0;) Atomics.wait(counters, AT_WORK, atWork);
-    return this.helpers.flatMap((port) => threads().receiveMessageOnPort(port)?.message ?? []);
+  private receive(): ShareResult | undefined {
+    for (const port of this.helpers) {
+      const received = threads().receiveMessageOnPort(port);
+      if (received) return received.message;
+    }
+    return undefined;
   }
 
   private startHelper(): void {

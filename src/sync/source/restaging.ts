@@ -25,9 +25,8 @@ export class Restaging {
 
   addFile(path: Bytes, size: number, earlierRow?: number): void {
     const old = earlierRow === undefined ? undefined : this.draft.earlier!.entryAt(earlierRow);
-    const earlier =
-      old?.kind === 'file' ? { content: old.content, pack: old.pack, offset: old.offset } : undefined;
-    this.store.add({ path, size, earlier });
+    if (old?.kind !== 'file') return this.store.add([path, size]);
+    this.store.add([path, size, { content: old.content, pack: old.pack, offset: old.offset }]);
   }
 
   finish({ rules, showDiff }: SourceOptions, earlierSizes: Summary['sizes']): Summary {
@@ -42,7 +41,7 @@ export class Restaging {
   }
 
   private completeIndex(rules: Rule[]): TreeIndex {
-    const [files, permissionsOf] = [this.store.finish().values(), permissionsBy(rules)];
+    const [files, permissionsOf] = [this.store.finish(), permissionsBy(rules)];
     return this.draft.finish((path, mode) => {
       if (path === '') return { text: '' };
       const kind = kindOf(mode)!;

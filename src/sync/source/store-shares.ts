@@ -3,11 +3,7 @@ import { Bytes, displayName, toLocalPath } from '../entry';
 import { PackWriter, Stored } from './packs';
 import { unreadable } from './walk';
 
-export interface FileToStore {
-  readonly path: Bytes;
-  readonly size: number;
-  readonly earlier?: Stored;
-}
+export type FileToStore = [path: Bytes, size: number, earlier?: Stored];
 
 /** Work that several threads take in shares. Shares travel as JSON, which is faster to copy than objects. */
 export interface StoreTask {
@@ -17,33 +13,32 @@ export interface StoreTask {
   readonly counters: Int32Array;
 }
 
-/** The next share to take, how many messages each helper has been sent, and how many helpers are at work. */
-export const [NEXT_SHARE, SENT, AT_WORK] = [0, 1, 2];
+/** The next share to take, the messages sent to each helper and by all helpers, and the helpers at work. */
+export const [NEXT_SHARE, SENT, ANSWERED, AT_WORK] = [0, 1, 2, 3];
 /** Sent after the last share. */
 export const END = '';
 const BEYOND_ALL = 1 << 30;
 
-export interface StoreResult {
-  readonly shares: Array<[number: number, storedAsJson: string]>;
-  readonly failure?: string;
-}
+export type ShareResult = { number: number; storedAsJson: string } | { failure: string };
 
 /** Takes shares until none is left. */
-export function storeShares(task: StoreTask, shareAt: (number: number) => string | undefined): StoreResult {
-  const [writer, done]: [PackWriter, StoreResult['shares']] = [new PackWriter(task.folder), []];
+export function* storeShares(
+  task: StoreTask,
+  shareAt: (number: number) => string | undefined,
+): Generator<ShareResult, undefined> {
+  const writer = new PackWriter(task.folder);
   let current = '';
+  const store = (file: FileToStore) =>
+    writer.addFile(toLocalPath(task.prefix + (current = file[0])), file[1], file[2]);
   try {
     for (let number, share; (share = shareAt((number = Atomics.add(task.counters, NEXT_SHARE, 1))));) {
-      const stored = (JSON.parse(share) as FileToStore[]).map((file) =>
-        writer.addFile(toLocalPath(task.prefix + (current = file.path)), file.size, file.earlier),
-      );
-      done.push([number, JSON.stringify(stored)]);
+      const stored = (JSON.parse(share) as FileToStore[]).map(store);
+      writer.flush();
+      yield { number, storedAsJson: JSON.stringify(stored) };
     }
-    writer.flush();
-    return { shares: done };
   } catch (error) {
     dropRemainingShares(task);
-    return { shares: [], failure: describeFailure(current, error) };
+    yield { failure: describeFailure(current, error) };
   }
 }
 

@@ -1,5 +1,5 @@
 import { MessagePort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import { AT_WORK, END, SENT, storeShares, StoreTask } from './store-shares';
+import { ANSWERED, AT_WORK, END, SENT, storeShares, StoreTask } from './store-shares';
 
 const { task, port } = workerData as { task: StoreTask; port: MessagePort };
 const shares: string[] = [];
@@ -14,7 +14,11 @@ function shareAt(number: number): string | undefined {
 
 Atomics.add(task.counters, AT_WORK, 1);
 try {
-  port.postMessage(storeShares(task, shareAt));
+  for (const result of storeShares(task, shareAt)) {
+    port.postMessage(result);
+    Atomics.add(task.counters, ANSWERED, 1);
+    Atomics.notify(task.counters, ANSWERED);
+  }
 } finally {
   Atomics.sub(task.counters, AT_WORK, 1);
   Atomics.notify(task.counters, AT_WORK);
