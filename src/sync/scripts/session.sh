@@ -15,9 +15,9 @@ fail() {
   exit 1
 }
 
-# Tools get a fixed locale and time zone, while hooks keep the login's own.
+# Tools get a fixed locale and time zone, while hooks keep the login's own. GNU tar reads a full pipe at once.
 plain() {
-  LC_ALL=C TZ=UTC0 TAR_OPTIONS=--no-unquote "$@"
+  LC_ALL=C TZ=UTC0 TAR_OPTIONS='--no-unquote -b128' "$@"
 }
 
 # Ends the answer to a request. Whatever a login shell prints before the first mark is skipped.

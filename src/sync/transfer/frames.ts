@@ -1,7 +1,9 @@
-import { Bytes, displayName, octal, parentOf, toBytes } from '../entry';
+import { ancestorsOf, Bytes, displayName, octal, toBytes } from '../entry';
 import { Chunk } from '../host/manifest';
 import { Stage } from '../host/stage';
-import { quote } from '../shell';
+import { groupBy } from '../lists';
+import { forPaths, pathsOf, quote } from '../shell';
+import { Session } from '../transport/session';
 import { LONGEST_CHUNK } from './chunks';
 import { Content, isLarge, Wanted } from './content';
 import { END_OF_ARCHIVE, memberSize, writeMember } from './tar';
@@ -22,10 +24,11 @@ export interface Frame {
 
 /** Cuts files into frames: small ones in archives, large ones in ranges that the host does not have. */
 export class Framer {
-  /** What the host must run once all frames have arrived. Complete when `frames` is exhausted. */
-  assembly = '';
   /** The bytes that the host takes from its old files. */
   reused = 0;
+  private copies = '';
+  /** The large files, by their numbers in the stage. */
+  private readonly large = new Map<number, Wanted>();
   private readonly spareMemory: ArrayBufferLike[] = [];
 
   constructor(
@@ -51,6 +54,24 @@ export class Framer {
       length += memberSize(entry);
     }
     if (batch.length > 0) yield this.archive(batch, length);
+  }
+
+  /** Queues what the host must do once `frames` is exhausted and all of them have arrived. */
+  assemble(session: Session): void {
+    const { stage } = this;
+    const folder = `./${stage.name}/large`;
+    const files = [...this.large].map(([number, { mode }]) => ({ path: `${number}`, mode: mode & 0o777 }));
+    stage.addFolders([...ancestorsOf(pathsOf([...this.large.values()]))]);
+    session.run(
+      [
+        this.copies,
+        forPaths(stage.touch, pathsOf(files), folder),
+        ...[...groupBy(files, ({ mode }) => mode)].map(([mode, group]) =>
+          forPaths(`chmod ${octal(mode)}`, pathsOf(group), folder),
+        ),
+        ...[...this.large].map(([number, entry]) => `mv ${folder}/${number} ${stage.path(entry)}\n`),
+      ].join(''),
+    );
   }
 
   /** Takes back a frame that has been sent. Fresh memory costs more than the reading that fills it. */
@@ -107,18 +128,13 @@ export class Framer {
     }
     if (length > 0) yield takeFrame();
 
+    this.large.set(number, entry);
+    if (copies.length === 0) return;
     const [old, built] = [quote(`./${entry.path}`), `./${this.stage.name}/large/${number}`];
     const sum = Buffer.from(entry.content, 'base64').toString('hex');
-    this.assembly += [
-      ...copies.map((copy) => `copy_range ${old} ${copy.from} ${copy.length} ${built} ${copy.to}`),
-      ...(copies.length > 0
-        ? [`require_hash ${built} ${sum} ${quote(toBytes(displayName(entry.path)))}`]
-        : []),
-      `${this.stage.touch} ${built}`,
-      `chmod ${octal(entry.mode & 0o777)} ${built}`,
-      `mkdir -p ${quote(`${this.stage.tree}/${parentOf(entry.path)}`)}`,
-      `mv ${built} ${this.stage.path(entry)}\n`,
-    ].join('\n');
+    for (const { from, to, length } of copies)
+      this.copies += `copy_range ${old} ${from} ${length} ${built} ${to}\n`;
+    this.copies += `require_hash ${built} ${sum} ${quote(toBytes(displayName(entry.path)))}\n`;
   }
 }
 

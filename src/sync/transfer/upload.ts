@@ -102,7 +102,7 @@ export async function upload(
   await Promise.all(pumps);
   // While the host unpacks the last frames, the caller can prepare its next steps.
   if (helpers.length > 0) session.holdUntil(Promise.all(helpers));
-  session.run(framer.assembly);
+  framer.assemble(session);
   return sent;
 }
 
