@@ -14,10 +14,15 @@ const TAR = { '`tar`, `md5sum` and `rsync -az`': ['tar | md5sum', { flags: '-az'
 const FILESET = { '`fileset` and `rsync -az`': ['fileset', { flags: '-az' }] };
 const ARCHIVE = { '`archive_file` and `rsync -az`': ['archive_file', { flags: '-az' }] };
 const CHECKSUM = { '`tar`, `md5sum` and `rsync -azc`': ['tar | md5sum', { flags: '-azc' }] };
+const CHOWN = {
+  '`tar`, `md5sum` and `rsync -az --chown`': ['tar | md5sum', { flags: '-az --chown=daemon' }],
+};
 const PROVISIONER = { '`tar`, `md5sum` and the file provisioner': ['tar | md5sum'] };
 const ASSET = { TerraformAsset: ['TerraformAsset'] };
 const FLOOR = { 'the floor': ['floor'] };
 const HASHING_FLOOR = { 'the floor, hashing on one thread': ['floor with hashes'] };
+
+const OWNER_RULE = { permissions: [{ pattern: '*', owner: 'daemon' }] };
 
 const first = layouts.balanced(0);
 const TREES = {
@@ -48,7 +53,7 @@ const TREES = {
 
 /** Each is `[step, tree, peers, options]`. */
 const CASES = [
-  ['One edit', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 21 }],
+  ['One edit', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 31 }],
   [
     'One edit',
     '20,000 files',
@@ -56,11 +61,14 @@ const CASES = [
     { rounds: 3, suffix: ', slower recipes' },
   ],
   ['One edit', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
+  ['One edit', '20,000 files', CHOWN, { rounds: 11, props: OWNER_RULE, suffix: ', with an owner rule' }],
+  ['One edit', '20,000 files', TAR, { rounds: 11, adopts: true, suffix: ', already on the host' }],
   ['One edit', '20,000 files', TAR, { language: 'python', suffix: ', from Python' }],
   ['One edit', '20,000 files', TAR, { language: 'go', suffix: ', from Go' }],
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
-  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...TAR, ...HASHING_FLOOR }, { rounds: 9 }],
-  ['No change', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 21 }],
+  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...HASHING_FLOOR }, { rounds: 21 }],
+  ['One edit, fresh checkout', '20,000 files', TAR, { rounds: 3, suffix: ', plain rsync' }],
+  ['No change', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 31 }],
   ['No change', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
   ['Repeated synth', '20,000 files', ASSET],
   ['Repeated `cdktf synth`', '20,000 files', ASSET, { rounds: 3 }],
@@ -117,7 +125,12 @@ let edits = 0;
 export default (bench) =>
   withDistantHost(bench, async (host) => {
     const written = new Map();
-    for (const [step, treeName, peers, { engine, language, suffix = '', rounds } = {}] of CASES) {
+    for (const [
+      step,
+      treeName,
+      peers,
+      { engine, language, props, adopts, suffix = '', rounds } = {},
+    ] of CASES) {
       const name = `${step}: ${treeName}${suffix}`;
       if (!bench.wants(name)) continue;
       const { write, edited, copies = 1 } = TREES[treeName];
@@ -133,7 +146,8 @@ export default (bench) =>
       const app = await appIn(bench, language);
       const [contenders, syncers] = [{}, []];
       for (const [label, [way, options]] of Object.entries({ ...OURS, ...peers })) {
-        const syncer = await new Syncer(bench, host, sources, way, { ...options, engine, app }).init();
+        const syncer = await new Syncer(bench, host, sources, way, { ...options, engine, app, props }).init();
+        if (adopts) syncer.fillHost();
         const { before, ...rest } = steps(syncer, { sources, edited })[step];
         if (!rest.cold) await syncer.deploy();
         // What the set-up left unwritten must not be flushed on a contender's time.

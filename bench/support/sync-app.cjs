@@ -2,14 +2,15 @@
 const path = require('node:path');
 const { App, TerraformAsset, TerraformIterator, TerraformStack } = require('cdktf');
 
-const { way, folders, login, hosts, overrides } = require(path.resolve('settings.json'));
+const { way, folders, login, hosts, props, list, overrides } = require(path.resolve('settings.json'));
 const app = new App();
 const stack = new TerraformStack(app, 'main');
 
 for (const [index, { source, destination }] of folders.entries()) {
   if (way === 'TerraformAsset') new TerraformAsset(stack, `folder${index}`, { path: source });
   if (way.startsWith('floor')) {
-    const sum = require('./look-at-files.cjs')(source, way === 'floor with hashes');
+    const { sumOfContents, sumOfTimes } = require('./look-at-files.cjs');
+    const sum = way === 'floor with hashes' ? sumOfContents(source) : sumOfTimes(source, list);
     stack.addOverride(`resource.terraform_data.folder${index}.triggers_replace`, sum);
   }
   if (way !== 'SyncedDirectory') continue;
@@ -21,6 +22,7 @@ for (const [index, { source, destination }] of folders.entries()) {
     destination: destination + (forEach ? `/${forEach.key}` : ''),
     target: Target.ssh({ ...login, hostId: forEach?.key }),
     forEach,
+    ...props,
   });
 }
 for (const [name, value] of Object.entries(overrides)) stack.addOverride(name, value);

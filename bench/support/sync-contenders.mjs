@@ -44,7 +44,13 @@ export async function appIn(bench, language) {
 /** One way of syncing `sources`, with a project, a state and destinations of its own. */
 export class Syncer {
   /** `way` is SyncedDirectory, TerraformAsset, a floor or a trigger. A trigger without `flags` uses the file provisioner. */
-  constructor(bench, host, sources, way, { flags, engine = 'terraform', hosts, app = ['node', APP] } = {}) {
+  constructor(
+    bench,
+    host,
+    sources,
+    way,
+    { flags, props, engine = 'terraform', hosts, app = ['node', APP] } = {},
+  ) {
     Object.assign(this, {
       bench,
       engine,
@@ -62,6 +68,8 @@ export class Syncer {
         folders: this.folders,
         login: { ...host.login, stateDirectory: this.state },
         hosts,
+        props,
+        list: `${this.area}/list`,
         overrides: this.isFloor
           ? floorOverrides(this.folders, host, `${this.area}/list`)
           : recipeOverrides(way, this.folders, host, flags),
@@ -106,6 +114,12 @@ export class Syncer {
   async diff() {
     await this.synth();
     await this.run('plan', '-detailed-exitcode');
+  }
+
+  /** As a user finds the host who has used a recipe so far. */
+  fillHost() {
+    for (const { source, destination } of this.folders)
+      execFileSync('cp', ['-a', `${source}/.`, destination]);
   }
 
   forgetStaging() {

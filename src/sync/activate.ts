@@ -15,8 +15,6 @@ export async function activate(
 ): Promise<void> {
   const { session, manifest } = claim;
   if (due.onChange.length + due.healthCheck.length === 0) return;
-  // So that the log names no hook before the files are really in place.
-  await session.ask();
   try {
     await runHooks(session, 'onChange', due.onChange);
     await checkHealth(session, due.healthCheck, hooks);

@@ -19,19 +19,15 @@ import { pathsOf } from './shell';
 import { Content, Wanted } from './transfer/content';
 import { upload } from './transfer/upload';
 import { Transport } from './transport/transport';
-import { recognize, resolveOwners } from './wanted';
+import { recognize } from './wanted';
 
-/** Brings the claim's destination in line with `wanted`. Resolves to a summary for the log. */
+/** Brings the claim's destination in line with `wanted`, whose owners are resolved. Resolves to a summary for the log. */
 export async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
   const { session, manifest, view, host } = claim;
   const [entries, content] = [[...wanted.values()], new Content(job.tree.folder)];
 
   const { open, leftovers } = await narrowDown(claim, wanted, entries);
-  const [others] = await Promise.all([
-    readOtherClaims(claim),
-    examine(claim, open),
-    resolveOwners(claim, open),
-  ]);
+  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, open)]);
   settleInterruptedSync(claim);
   await learnRuledOwners(claim, open);
   recognize(claim, open, others, content);
@@ -105,7 +101,7 @@ async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[
   for (const entry of all) {
     const record = entries.get(entry.path);
     if (record) recorded++;
-    if (entry.owner || entry.group || !sameRecord(entry, record)) news.add(entry);
+    if (!record || !asksTheSame(entry, record)) news.add(entry);
   }
   const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys()];
   const leftovers = new Set(candidates.filter((path) => !wanted.has(path)));
@@ -116,17 +112,19 @@ async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[
   return { open: all.filter((entry) => !suspects || news.has(entry) || suspects.has(entry.path)), leftovers };
 }
 
-function sameRecord(entry: Placed, record: Placed | undefined): boolean {
+function asksTheSame(entry: Placed, record: Placed): boolean {
   return (
-    record !== undefined &&
     sameContent(entry, record) &&
     entry.mode === record.mode &&
     entry.uid === record.uid &&
     entry.gid === record.gid &&
-    entry.adopted === record.adopted &&
-    entry.chunks === record.chunks &&
     isRuledFolder(entry) === isRuledFolder(record)
   );
+}
+
+function sameRecord(entry: Placed, record: Placed | undefined): boolean {
+  if (!record) return false;
+  return asksTheSame(entry, record) && entry.adopted === record.adopted && entry.chunks === record.chunks;
 }
 
 function summarize({ view }: Claim, { create, adjust, clear, remove }: Changes): string {

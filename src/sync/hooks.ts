@@ -70,10 +70,16 @@ export function shareChangedPaths(session: Session, changed: Bytes[]): void {
 /** Runs commands in order, and stops at the first failure. `folder` is a shell word. */
 export async function runHooks(session: Session, phase: string, hooks: Hook[], folder = '.'): Promise<void> {
   for (const { command, timeoutSeconds } of hooks) {
-    log(`${phase}: ${redact(command)}`);
     // In a file, the command stays out of the host's process list.
     session.put('$work/command', Buffer.from(`${command}\n`));
-    const answer = await session.askBytes(`run_hook ${folder} ${timeoutSeconds} ${OUTPUT_LIMIT}`);
+    const [reached, ended] = [
+      session.ask(),
+      session.askBytes(`run_hook ${folder} ${timeoutSeconds} ${OUTPUT_LIMIT}`),
+    ];
+    // The log names no hook that an earlier failure keeps from running.
+    await reached;
+    log(`${phase}: ${redact(command)}`);
+    const answer = await ended;
     const [status = ''] = answer.toString('latin1', 0, 8).split('\n');
     const tail = answer.subarray(status.length + 1);
     const output = redact(tail.toString(), tail.length >= OUTPUT_LIMIT).trimEnd();

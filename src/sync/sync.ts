@@ -1,3 +1,4 @@
+import { converge } from './converge';
 import { Claim } from './host/claim';
 import { predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
@@ -6,6 +7,8 @@ import { once } from './lists';
 import { hide, log } from './log';
 import { readSummary } from './source/staged-tree';
 import { withTransport } from './transport/connect';
+import { Session } from './transport/session';
+import { loadWanted, resolveOwners } from './wanted';
 
 /** Below it, the whole manifest arrives sooner than the request for a part of it would. */
 const FILES_WORTH_PREDICTING = 2000;
@@ -16,17 +19,16 @@ export async function sync(job: SyncJob): Promise<void> {
   const tree = readSummary(job.tree.folder);
   if (tree?.contentHash !== job.tree.contentHash) throw stalePlan();
 
-  // All that the login does not need waits until the login is under way.
-  const prepare = once(() => ({
-    wanted: (require('./wanted') as typeof import('./wanted')).loadWanted(job, tree),
-    converge: (require('./converge') as typeof import('./converge')).converge,
-  }));
-  const predict =
-    tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...prepare().wanted.values()]) : undefined;
+  // A large tree takes a while to load, so that waits until the login is under way.
+  const wanted = once(() => loadWanted(job, tree));
+  const preparation = {
+    meanwhile: (session: Session) => resolveOwners(session, [...wanted().values()]),
+    predict: tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...wanted().values()]) : undefined,
+  };
 
   await withTransport(job, async (transport) => {
-    const use = (claim: Claim) => prepare().converge(job, transport, claim, prepare().wanted);
-    const summary = await withClaim(transport, job, 'write', use, { meanwhile: prepare, predict });
+    const use = (claim: Claim) => converge(job, transport, claim, wanted());
+    const summary = await withClaim(transport, job, 'write', use, preparation);
     log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
   });
 }

@@ -8,6 +8,7 @@ import { log } from './log';
 import { quote } from './shell';
 import { readEntries, Summary } from './source/staged-tree';
 import { Content, isLarge, Wanted } from './transfer/content';
+import { Session } from './transport/session';
 
 const MANY_FILES = 100_000;
 
@@ -36,17 +37,27 @@ export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<
 }
 
 /** Gives each entry the numbers of its owner and group on this host. */
-export async function resolveOwners({ session }: Claim, entries: Wanted[]): Promise<void> {
-  const numbers = new Map<string, Promise<number>>();
-  const numberOf = (kind: string, name: string) => {
-    const question = `number_of ${kind} ${quote(name)}`;
-    if (/^\d+$/.test(name)) return Number(name);
-    if (!numbers.has(question)) numbers.set(question, session.ask(question).then(parseNumber));
-    return numbers.get(question)!;
+export async function resolveOwners(session: Session, entries: Wanted[]): Promise<void> {
+  const numbersOf = async (kind: string, names: Array<string | undefined>) => {
+    const lookUp = async (name: string) =>
+      /^\d+$/.test(name) ? Number(name) : parseNumber(await session.ask(`number_of ${kind} ${quote(name)}`));
+    const distinct = [...new Set(names)].filter((name) => name !== undefined);
+    return new Map(await Promise.all(distinct.map(async (name) => [name, await lookUp(name)] as const)));
   };
-  for (const entry of entries) {
-    if (entry.owner) entry.uid = await numberOf('user', entry.owner);
-    if (entry.group) entry.gid = await numberOf('group', entry.group);
+  const ruled = entries.filter(({ owner, group }) => owner || group);
+  const [users, groups] = await Promise.all([
+    numbersOf(
+      'user',
+      ruled.map(({ owner }) => owner),
+    ),
+    numbersOf(
+      'group',
+      ruled.map(({ group }) => group),
+    ),
+  ]);
+  for (const entry of ruled) {
+    if (entry.owner) entry.uid = users.get(entry.owner);
+    if (entry.group) entry.gid = groups.get(entry.group);
   }
 }
 

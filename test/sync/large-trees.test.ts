@@ -44,6 +44,28 @@ describe.each([
     site.expectEqual();
   });
 
+  test.each<[string, (site: Site) => void]>([
+    ['an owner rule', (site) => (site.props['permissions'] = [{ pattern: '*', owner: `${server.uid}` }])],
+    ['files that were there before us', (site) => site.editOnHost(tree(4000))],
+  ])('so does an edit in a tree with %s, whose manifest stays complete', async (_, arrange) => {
+    const site = new Site(server, tree(4000));
+    site.props = { target: Target.ssh({ ...server.login, port: proxy.port }) };
+    arrange(site);
+    await site.sync();
+    const recordOf = (name) => Manifest.parse(fs.readFileSync(`${site.claim}/manifest`)).entries.get(name);
+    const record = recordOf(nameOf(3999));
+    expect([record.uid, record.adopted]).toContain(site.props['permissions'] ? server.uid : 0o644);
+
+    // Enough edits for the manifest to be written anew, from lines that were never downloaded.
+    site.edit(Object.fromEntries([...Array(200).keys()].map((n) => [nameOf(10 * n), 'two'])));
+    const [before, { ino, size }] = [proxy.bytesFromTarget, fs.statSync(`${site.claim}/manifest`)];
+    expect((await site.sync()).output).toContain('0 added, 200 changed, 0 removed');
+    expect(proxy.bytesFromTarget - before).toBeLessThan(size / 2);
+    expect(fs.statSync(`${site.claim}/manifest`).ino).not.toBe(ino);
+    expect(recordOf(nameOf(3999))).toEqual(record);
+    site.expectEqual();
+  });
+
   test('changes on the host are found in both halves, and what left the source is removed', async () => {
     const site = await syncedSite();
     const [early, late] = [nameOf(0), nameOf(3999)];

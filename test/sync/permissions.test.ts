@@ -112,6 +112,17 @@ test("a second construct does not open the first one's folder", async () => {
     }
   });
 
+  test('a ruled group that was changed on the host is set again, on files and folders', async () => {
+    const site = new Site(server, { 'dir/file': '' });
+    site.props = { permissions: [{ pattern: '*', group: `${GROUP}` }] };
+    await site.sync();
+    for (const name of ['dir', 'dir/file']) {
+      fs.chownSync(site.live(name), server.uid, server.gid);
+      expect((await site.sync()).output).toContain('0 added, 1 changed');
+      expect(groupOf(site, name)).toBe(GROUP);
+    }
+  });
+
   test('a rule that confirms the present owner runs no hook', async () => {
     const site = new Site(server);
     site.props = { onChange: ['echo ran >../log'] };

@@ -1,7 +1,7 @@
 import { Bytes, Entry } from '../entry';
 import { pathsOf } from '../shell';
 import { Placed } from './manifest';
-import { Found, HostView, refuseSpecial } from './view';
+import { Found, hasOwnerOf, HostView, refuseSpecial } from './view';
 
 export const SET_ID_BITS = 0o6000;
 
@@ -85,14 +85,10 @@ export function sameContent(left: Entry, right: Entry): boolean {
   );
 }
 
-export function samePermissions({ kind, mode, uid, gid }: Placed, found: Found): boolean {
+export function samePermissions(entry: Placed, found: Found): boolean {
   // A folder may inherit a set-group-id bit that nobody asked us for.
-  const relevant = { file: 0o7777, folder: 0o1777 | mode, link: 0 }[kind];
-  return (
-    ((mode ^ found.mode) & relevant) === 0 &&
-    (uid ?? found.uid) === found.uid &&
-    (gid ?? found.gid) === found.gid
-  );
+  const relevant = { file: 0o7777, folder: 0o1777 | entry.mode, link: 0 }[entry.kind];
+  return ((entry.mode ^ found.mode) & relevant) === 0 && hasOwnerOf(entry, found);
 }
 
 export function changedPaths({ create, adjust, clear, remove }: Changes): Bytes[] {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { UserError } from '../../common/errors';
-import { Bytes, digest, isRuledFolder, isSafeRelativePath, KINDS, quickHash } from '../entry';
+import { Bytes, digest, quickHash } from '../entry';
 import { linesOf, slices } from '../lists';
 import type { Placed, Update } from './manifest';
+import { Extras, extrasOf, fromRow, toRow, withExtras } from './manifest-rows';
 
 // A manifest is a log of updates, one on each line as a checksum and JSON.
 
@@ -12,40 +12,51 @@ const USUAL_ITEMS = 256;
 const MOST_ITEMS = 2000;
 const ENTRY_LISTS = ['set', 'pending'] as const;
 
-type Extras = Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks' | 'explicit'>;
-type Row = [path: Bytes, kind: number, mode: number, size: number, content: Bytes, extras?: Extras];
+/** `extras` belong to the next entries, `set` before `pending`: on the same line, or else on the following one. */
+export type Line = Update & { readonly extras?: Extras };
 
 /** Lines that the host need not send, by their checksums. */
 export type KnownLines = ReadonlyMap<string, { update: Update; json: () => string }>;
 
-/** A small update takes one line. */
+/** A small update takes one line. In a large one, rows have lines to themselves, which can be predicted. */
 export function toLines(update: Update): Buffer[] {
   const { clear, drop = [], set = [], confirm, pending = [], owed = [], undo = [], facts } = update;
+  const inBlocks = (list: string, entries: Placed[]) =>
+    blocksOf(entries).flatMap((block) => [{ extras: extrasOf(block) }, { [list]: block.map(toRow) }]);
   const parts: object[] = [
     { clear },
     ...Array.from(slices(drop, MOST_ITEMS), (drop) => ({ drop })),
-    ...blocksOf(set).map((block) => ({ set: block.map(toRow) })),
+    ...inBlocks('set', set),
     { confirm },
-    ...blocksOf(pending).map((block) => ({ pending: block.map(toRow) })),
+    ...inBlocks('pending', pending),
     ...Array.from(slices(owed, MOST_ITEMS), (owed) => ({ owed })),
     ...Array.from(slices(undo, MOST_ITEMS), (undo) => ({ undo })),
     { facts },
   ];
   const isSmall = [drop, set, pending, owed, undo].every(({ length }) => length <= USUAL_ITEMS);
-  return (isSmall ? [Object.assign({}, ...parts)] : parts)
+  return (isSmall ? [Object.assign({}, ...parts, { extras: extrasOf([...set, ...pending]) })] : parts)
     .map((part) => JSON.stringify(part))
     .filter((json) => json !== '{}')
     .map((json) => Buffer.from(`${digest(json)} ${json}\n`));
 }
 
 /** Returns nothing for a damaged line. */
-export function fromLine(line: Buffer, known?: KnownLines): Update | undefined {
+export function fromLine(line: Buffer, known?: KnownLines): Line | undefined {
   const [checksum, json] = [line.toString('latin1', 0, CHECKSUM_LENGTH), line.subarray(CHECKSUM_LENGTH + 1)];
   if (line.length === CHECKSUM_LENGTH) return known?.get(checksum)?.update;
   if (checksum !== digest(json)) return undefined;
   const update = JSON.parse(json.toString());
   for (const list of ENTRY_LISTS) update[list] = update[list]?.map(fromRow);
   return update;
+}
+
+export function updateOf(line: Line, previous?: Line): Update {
+  const hasEntries = (each: Line) => (each.set ?? each.pending) !== undefined;
+  const extras = line.extras ?? (previous && !hasEntries(previous) ? previous.extras : undefined);
+  if (!extras) return line;
+  const { set = [], pending = [] } = line;
+  const entries = withExtras([...set, ...pending], extras);
+  return { ...line, set: entries.slice(0, set.length), pending: entries.slice(set.length) };
 }
 
 /** The lines that a manifest of these entries would hold. After a small edit, the host's has most of them. */
@@ -87,20 +98,4 @@ function blocksOf(entries: Placed[]): Placed[][] {
 
 function endsBlock(path: Bytes): boolean {
   return (quickHash(path) >>> 8) % USUAL_ITEMS === 0;
-}
-
-function toRow(entry: Placed): Row {
-  const { path, kind, mode, size, content, uid, gid, adopted, chunks } = entry;
-  const explicit = isRuledFolder(entry) || undefined;
-  const row: Row = [path, KINDS.indexOf(kind), mode, size, content];
-  if ((uid ?? gid ?? adopted ?? chunks ?? explicit) !== undefined)
-    row.push({ uid, gid, adopted, chunks, explicit });
-  return row;
-}
-
-function fromRow(row: Row): Placed {
-  const entry = { path: row[0], kind: KINDS[row[1]]!, mode: row[2], size: row[3], content: row[4] };
-  if (!isSafeRelativePath(entry.path))
-    throw new UserError('The manifest on the host names a path outside its folder.');
-  return row[5] ? { ...entry, ...row[5] } : entry;
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../../common/errors';
 import { Bytes, Entry } from '../entry';
 import { linesOf } from '../lists';
-import { fromLine, KnownLines, toLines } from './manifest-lines';
+import { fromLine, KnownLines, Line, toLines, updateOf } from './manifest-lines';
 
 const VERSION = 1;
 const HEADER = 'cdktf-groundwork manifest';
@@ -70,11 +70,13 @@ export class Manifest {
       throw new UserError(`The manifest on the host has version ${version}. Upgrade cdktf-groundwork.`);
     }
     if (version !== VERSION) return undefined;
-    for (const line of lines) {
-      const update = fromLine(line, known);
+    let previous: Line | undefined;
+    for (const text of lines) {
+      const line = fromLine(text, known);
       // A full disk or a cut connection can tear the last line, and then its step has not happened.
-      if (!update) return line === lines.at(-1) ? manifest : undefined;
-      manifest.apply(update);
+      if (!line) return text === lines.at(-1) ? manifest : undefined;
+      manifest.apply(updateOf(line, previous));
+      previous = line;
     }
     manifest.isWhole = true;
     return manifest;

@@ -6,7 +6,7 @@ import { Site } from '../job';
 import { log } from '../log';
 import { quote } from '../shell';
 import { Questions } from '../transport/opening';
-import { Session } from '../transport/session';
+import { mayGoUnheard, Session } from '../transport/session';
 import { Transport, withSession } from '../transport/transport';
 import { Claim, Host } from './claim';
 import { Manifest } from './manifest';
@@ -25,8 +25,8 @@ const LAST_QUESTIONS = { manifest: 'print_manifest "$claim"', survey: 'finish_su
 type Access = 'read' | 'write';
 
 interface Preparation {
-  /** Is called while the connection is set up. */
-  readonly meanwhile?: () => unknown;
+  /** Is called while the connection is set up, and may queue questions. The claim waits for its result. */
+  readonly meanwhile?: (session: Session) => Promise<void>;
   /** Spares the download of a large manifest. */
   readonly predict?: () => KnownLines;
 }
@@ -43,10 +43,11 @@ export async function withClaim<T>(
   const deadline = Date.now() + LOCK_WAIT_SECONDS * 1000;
   for (let tries = 0; ; tries++) {
     const done = await withSession(transport, questions, async (session) => {
-      meanwhile?.();
+      const prepared = meanwhile && mayGoUnheard(meanwhile(session));
       const claim = await open(session, access, predict?.());
       if (!claim) return undefined;
       try {
+        await prepared;
         const result = await use(claim);
         await session.ask('close_session');
         return { result };

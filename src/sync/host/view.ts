@@ -3,7 +3,7 @@ import { ancestorsOf, baseName, Bytes, displayName, Entry, kindOf, parentOf } fr
 import { memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Session } from '../transport/session';
-import { Manifest } from './manifest';
+import { Manifest, Placed } from './manifest';
 
 /** No path holds two slashes, so no name can pass for it. */
 const END_OF_SHARE = /\/\/= (.*) (\d+)\n/g;
@@ -56,7 +56,9 @@ export class HostView {
       const record = this.unchanged.get(path);
       // Behind a link that has taken a folder's place, files can look unchanged.
       if (record?.kind === 'folder' && found?.kind !== 'folder') return undefined;
-      if (record?.kind !== 'folder' || record.mode !== found?.mode) suspects.add(path);
+      const isAsRecorded =
+        record?.kind === 'folder' && record.mode === found?.mode && hasOwnerOf(record, found);
+      if (!isAsRecorded) suspects.add(path);
     }
     return suspects;
   }
@@ -153,6 +155,11 @@ export class HostView {
     for (const line of plainSums.split('\n')) learn(this.looked.get(line.slice(68)), line);
     oddSums.split('/\n').forEach((line, index) => learn(odd[index], line));
   }
+}
+
+/** As far as rules have given `entry` an owner and a group. */
+export function hasOwnerOf({ uid, gid }: Placed, found: Found): boolean {
+  return (uid ?? found.uid) === found.uid && (gid ?? found.gid) === found.gid;
 }
 
 export function refuseSpecial(found: Found): void {

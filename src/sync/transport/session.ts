@@ -162,7 +162,7 @@ export class Session {
 }
 
 /** Of several queued answers, only the first to fail is awaited. */
-function mayGoUnheard<T>(answer: Promise<T>): Promise<T> {
+export function mayGoUnheard<T>(answer: Promise<T>): Promise<T> {
   answer.catch(() => {});
   return answer;
 }
