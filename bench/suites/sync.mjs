@@ -25,6 +25,7 @@ const HASHING_FLOOR = { 'the floor, hashing on one thread': ['floor with hashes'
 const OWNER_RULE = { permissions: [{ pattern: '*', owner: 'daemon' }] };
 
 const first = layouts.balanced(0);
+const SCATTERED = Array.from({ length: 500 }, (_, number) => layouts.balanced(37 * number));
 const TREES = {
   '20,000 files': { write: (at) => writeTree(at, 20_000, 10_000), edited: first },
   '50 files': { write: (at) => writeTree(at, 50, 4000), edited: first },
@@ -68,6 +69,7 @@ const CASES = [
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
   ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...HASHING_FLOOR }, { rounds: 21 }],
   ['One edit, fresh checkout', '20,000 files', TAR, { rounds: 3, suffix: ', plain rsync' }],
+  ['500 edits in as many folders', '20,000 files', TAR, { rounds: 7 }],
   ['No change', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 31 }],
   ['No change', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
   ['Repeated synth', '20,000 files', ASSET],
@@ -86,14 +88,15 @@ const CASES = [
 
 /** What each step times, after a first sync unless it is `cold`. */
 function steps(syncer, { sources, edited }) {
-  const edit = () => {
-    for (const file of sources.map((source) => path.join(source, edited))) {
+  const edit = (names = [edited]) => {
+    edits++;
+    for (const file of sources.flatMap((source) => names.map((name) => path.join(source, name)))) {
       const descriptor = fs.openSync(file, 'r+');
       fs.writeSync(descriptor, `${Date.now()}`, Math.floor(fs.statSync(file).size / 2));
       fs.closeSync(descriptor);
       // rsync would overlook two edits in one second.
       const { mtimeMs } = fs.statSync(file);
-      fs.utimesSync(file, new Date(), new Date(mtimeMs + 1000 * ++edits));
+      fs.utimesSync(file, new Date(), new Date(mtimeMs + 1000 * edits));
     }
   };
   const deploy = { run: () => syncer.deploy(), after: () => syncer.check(edited) };
@@ -103,6 +106,7 @@ function steps(syncer, { sources, edited }) {
   };
   return {
     'One edit': { ...deploy, before: edit },
+    '500 edits in as many folders': { ...deploy, before: () => edit(SCATTERED), after: () => syncer.check() },
     'One edit, `cdktf deploy`': {
       ...deploy,
       before: edit,

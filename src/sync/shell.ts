@@ -1,18 +1,31 @@
-import { Bytes, quickHash } from './entry';
+import { Bytes } from './entry';
 
 /** Far below any system's limit for one command line. */
 const LONGEST_COMMAND = 60_000;
-const PATHS_FOR_ONE_PROCESS = 2000;
+const MOST_WORKERS = 4;
+/** Starting a program takes about as long as handling this many bytes of paths. */
+const COST_OF_A_PROGRAM = 2000;
+const COST_OF_A_WORKER = 20_000;
 
 export function quote(word: string): string {
   return `'${word.includes("'") ? word.replaceAll("'", `'\\''`) : word}'`;
 }
 
 /** Runs `command` on all of `paths`, which lie under `folder`, in as few processes as will do. */
-export function forPaths(command: string, paths: Iterable<Bytes>, folder: Bytes = '.', last = ''): string {
-  let [script, line] = ['', ''];
+export function forPaths(...args: Parameters<typeof commandsFor>): string {
+  return commandsFor(...args).join('');
+}
+
+export function commandsFor(
+  command: string,
+  paths: Iterable<Bytes>,
+  folder: Bytes = '.',
+  last = '',
+): string[] {
+  const commands: string[] = [];
+  let line = '';
   const endLine = () => {
-    if (line) script += `${command}${line} ${last}\n`;
+    if (line) commands.push(`${command}${line} ${last}\n`);
     line = '';
   };
   for (const path of paths) {
@@ -20,17 +33,21 @@ export function forPaths(command: string, paths: Iterable<Bytes>, folder: Bytes 
     if (line.length > LONGEST_COMMAND) endLine();
   }
   endLine();
-  return script;
+  return commands;
+}
+
+/** Runs commands whose order does not matter, several at once if there are many. Their outputs do not mix. */
+export function inAnyOrder(commands: string[]): string {
+  const cost = commands.reduce((sum, { length }) => sum + COST_OF_A_PROGRAM + length, 0);
+  const workers = Math.min(MOST_WORKERS, commands.length, Math.floor(cost / COST_OF_A_WORKER));
+  if (workers <= 1) return commands.join('');
+  const starts = Array.from({ length: workers }, (_, worker) => {
+    const share = commands.filter((_, index) => index % workers === worker);
+    return `{\n${share.join('')}} >"$work/worker${worker}" 3<&- &\nworkers="$workers $!"\n`;
+  });
+  return `${starts.join('')}finish_workers\n`;
 }
 
 export function pathsOf(entries: ReadonlyArray<{ path: Bytes }>): Bytes[] {
   return entries.map(({ path }) => path);
-}
-
-/** Divides a long list between two processes. A path stays in its share as others come and go. */
-export function sharesOf(paths: Bytes[]): [Bytes[], Bytes[]] {
-  if (paths.length <= PATHS_FOR_ONE_PROCESS) return [paths, []];
-  const shares: [Bytes[], Bytes[]] = [[], []];
-  for (const path of paths) shares[(quickHash(path) >>> 8) % 2]!.push(path);
-  return shares;
 }

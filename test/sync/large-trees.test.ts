@@ -93,6 +93,32 @@ describe.each([
     expect(fs.statSync(file).ino).toBe(ino);
   });
 
+  test('edits in many folders go live side by side, and one failure among them fails the sync', async () => {
+    const own = await startSshd(options);
+    const spread = (text) => Object.fromEntries([...Array(60).keys()].map((n) => [`d${n}/it's ${n}`, text]));
+    const site = new Site(own, spread('one'));
+    site.props = { onChange: ['echo ran >>../log'] };
+    await site.sync();
+    site.takeLog();
+
+    site.edit(spread('two'));
+    const [mv, aside] = [`${own.bin}/mv`, `${own.folder}/mv`];
+    if (fs.existsSync(mv)) fs.renameSync(mv, aside);
+    const refusing = `#!/bin/sh\ncase $* in *../d7) echo d7 is refused >&2; exit 1 ;; esac\nexec /bin/mv "$@"`;
+    fs.writeFileSync(mv, refusing, { mode: 0o755 });
+    expect((await site.trySync()).output).toContain('d7 is refused');
+    expect(site.takeLog()).toBe('');
+    fs.rmSync(mv);
+    if (fs.existsSync(aside)) fs.renameSync(aside, mv);
+
+    await site.sync();
+    site.expectEqual();
+    expect(site.takeLog()).toBe('ran\n');
+    site.edit(spread('three'));
+    expect((await site.sync()).output).toContain('0 added, 60 changed, 0 removed');
+    site.expectEqual();
+  });
+
   test('a folder that was moved away and linked is built anew', async () => {
     const site = await syncedSite();
     fs.renameSync(site.live('d9'), `${site.area}/moved`);

@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { Bytes } from '../entry';
-import { quote, sharesOf } from '../shell';
+import { Bytes, quickHash } from '../entry';
+import { quote } from '../shell';
 import { Session } from '../transport/session';
 import { Manifest, Update } from './manifest';
 import { toLines } from './manifest-lines';
 import { HostView } from './view';
+
+const PATHS_FOR_ONE_PROCESS = 2000;
 
 export interface Host {
   readonly uid: number;
@@ -98,4 +100,12 @@ export class Claim {
     }
     session.run(`install_signatures ${quote(manifest.facts.revision ?? '')}`);
   }
+}
+
+/** Divides a long list between the survey's two processes. A path stays in its share as others come and go. */
+function sharesOf(paths: Bytes[]): [Bytes[], Bytes[]] {
+  if (paths.length <= PATHS_FOR_ONE_PROCESS) return [paths, []];
+  const shares: [Bytes[], Bytes[]] = [[], []];
+  for (const path of paths) shares[(quickHash(path) >>> 8) % 2]!.push(path);
+  return shares;
 }

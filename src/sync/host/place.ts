@@ -3,7 +3,7 @@ import { ancestorsOf, Bytes, octal, parentOf, toText } from '../entry';
 import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
 import { Patterns } from '../patterns';
-import { forPaths, pathsOf, quote, sharesOf } from '../shell';
+import { commandsFor, forPaths, inAnyOrder, pathsOf, quote } from '../shell';
 import { Changes, samePermissions, SET_ID_BITS } from './changes';
 import { Claim } from './claim';
 import { Placed } from './manifest';
@@ -99,13 +99,13 @@ export class Placement {
       folder !== '' &&
       host.missing === 0 &&
       (host.mounts.has(folder) || view.at(folder)?.device !== host.device || isMounted(parentOf(folder)));
-    const moves = [...groupBy(this.moved, ({ path }) => parentOf(path))].map(([folder, entries]) =>
+    const moves = [...groupBy(this.moved, ({ path }) => parentOf(path))].flatMap(([folder, entries]) =>
       isMounted(folder)
         ? forPaths(`move_across ${quote(folder)}`, pathsOf(entries))
-        : forPaths('mv -f', pathsOf(entries), '.', quote(`../../${folder}`)),
+        : commandsFor('mv -f', pathsOf(entries), '.', quote(`../../${folder}`)),
     );
     // From inside the stage, each rename has fewer names to look up.
-    return moves.length > 0 ? `cd ${stage.tree}\n${moves.join('')}cd ../..\n` : '';
+    return moves.length > 0 ? `cd ${stage.tree}\n${inAnyOrder(moves)}cd ../..\n` : '';
   }
 
   /** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. */
@@ -126,9 +126,7 @@ export class Placement {
 }
 
 function notePlaced(paths: Bytes[]): string {
-  const [first, second] = sharesOf(paths).map((share) => forPaths('print_placed', share));
-  if (!first || !second) return paths.length > 0 ? `{\n${first}${second}} >>"$work/notes"\n` : '';
-  return `{\n${second}} >"$work/more" 3<&- &\n{\n${first}wait $!\ncat "$work/more"\n} >>"$work/notes"\n`;
+  return paths.length > 0 ? `{\n${inAnyOrder(commandsFor('print_placed', paths))}} >>"$work/notes"\n` : '';
 }
 
 function removeEntries(entries: Found[], removeFolders: string): string {

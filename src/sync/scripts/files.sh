@@ -106,6 +106,16 @@ move_across() {
   rmdir "$detour"
 }
 
+# Waits for all background workers, and fails if one has. Prints what they have printed.
+finish_workers() {
+  failed=''
+  for worker in $workers; do wait "$worker" || failed=yes; done
+  workers=''
+  [ -z "$failed" ] || exit 1
+  cat "$work"/worker?
+  rm -f "$work"/worker?
+}
+
 # A folder that still holds other people's files stays.
 remove_empty_folders() {
   rmdir "$@" 2>/dev/null || :

@@ -8,7 +8,7 @@ login_umask=$(umask)
 umask 077
 newline='
 '
-work='' stage='' watchdog='' missing_parents='' was_empty=''
+work='' stage='' watchdog='' workers='' missing_parents='' was_empty=''
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -91,7 +91,7 @@ watch_runner() {
 }
 
 close_session() {
-  [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
+  [ -z "$watchdog$workers" ] || kill $watchdog $workers 2>/dev/null || :
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
   [ -z "$work" ] || remove_tree "$work"
