@@ -26,7 +26,13 @@ function load(name) {
   const requireFrom = (id) => (Object.hasOwn(imports, id) ? load(imports[id]) : require(id));
   modules.set(name, module);
   try {
-    run.call(name.startsWith('lib/') ? helpers : module.exports, module.exports, requireFrom, module, path.dirname(file));
+    run.call(
+      name.startsWith('lib/') ? helpers : module.exports,
+      module.exports,
+      requireFrom,
+      module,
+      path.dirname(file),
+    );
   } catch (error) {
     modules.delete(name);
     throw error;
