@@ -72,12 +72,12 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
     settledHooks: due.settled,
     placeId,
   };
+  await claim.checkOmittedLines();
   claim.record({ drop: lost, pending, owed: changed, undo, facts });
   session.run(`write_head ${sequence}`);
   placement.goLive(stage);
   claim.record({ drop: pathsOf(unwanted), confirm: true });
   claim.noteSignatures(pathsChanged);
-  await claim.mendManifest();
 
   await activate(job, claim, due, entries);
   retireEmptyClaims(claim, others);
@@ -101,7 +101,9 @@ async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[
   for (const entry of all) {
     const record = entries.get(entry.path);
     if (record) recorded++;
-    if (!record || !asksTheSame(entry, record)) news.add(entry);
+    // An adopted folder's mode also depends on who else shares it.
+    const isAdoptedFolder = entry.kind === 'folder' && record?.adopted !== undefined;
+    if (!record || isAdoptedFolder || !asksTheSame(entry, record)) news.add(entry);
   }
   const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys()];
   const leftovers = new Set(candidates.filter((path) => !wanted.has(path)));

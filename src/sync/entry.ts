@@ -86,11 +86,11 @@ export function digest(data: string | Uint8Array): string {
   return hash('sha256', data, 'base64');
 }
 
-/** FNV-1a. Its lowest bits are poor. */
+/** FNV-1a, without its poor lowest bits. Manifests hold lines that it has cut. */
 export function quickHash(path: Bytes): number {
   let sum = 0x811c9dc5 | 0;
   for (let at = 0; at < path.length; at++) sum = Math.imul(sum ^ path.charCodeAt(at), 0x01000193);
-  return sum;
+  return sum >>> 8;
 }
 
 export function octal(mode: number): string {

@@ -43,7 +43,9 @@ export function inAnyOrder(commands: string[]): string {
   if (workers <= 1) return commands.join('');
   const starts = Array.from({ length: workers }, (_, worker) => {
     const share = commands.filter((_, index) => index % workers === worker);
-    return `{\n${share.join('')}} >"$work/worker${worker}" 3<&- &\nworkers="$workers $!"\n`;
+    // A killed session has lost its lock, so its workers must stop too.
+    const script = share.map((command) => `kill -0 $$\n${command}`).join('');
+    return `{\n${script}} >"$work/worker${worker}" 3<&- &\nworkers="$workers $!"\n`;
   });
   return `${starts.join('')}finish_workers\n`;
 }

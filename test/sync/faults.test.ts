@@ -107,9 +107,9 @@ test.each([1, 9, 150])('a manifest whose last line lacks %d bytes keeps all earl
 test('a manifest of a later version is refused and kept', async () => {
   const site = new Site(server);
   await site.sync();
-  fs.writeFileSync(`${site.claim}/manifest`, 'cdktf-groundwork manifest 2\n');
-  expect((await site.trySync()).output).toContain('has version 2. Upgrade');
-  expect(fs.readFileSync(`${site.claim}/manifest`, 'utf8')).toBe('cdktf-groundwork manifest 2\n');
+  fs.writeFileSync(`${site.claim}/manifest`, 'cdktf-groundwork manifest 3\n');
+  expect((await site.trySync()).output).toContain('has version 3. Upgrade');
+  expect(fs.readFileSync(`${site.claim}/manifest`, 'utf8')).toBe('cdktf-groundwork manifest 3\n');
 });
 
 test('applies to one destination at once take turns', async () => {

@@ -1,15 +1,28 @@
 // Above 2,000 files, the host sends only part of its manifest, and surveys in two halves.
+import { once } from 'node:events';
 import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Target } from 'cdktf-groundwork';
 import { Manifest } from '../../src/sync/host/manifest';
 import { startSshd } from '../support/sshd';
 import { TcpProxy } from '../support/tcp-proxy';
 import { savedCopies, Site } from './support/site';
 import { readTree } from './support/trees';
+import { until } from './support/wait';
 
 const nameOf = (number: number) => `d${number % 10}/file-${number}`;
 const tree = (count: number, content = 'one') =>
   Object.fromEntries(Array.from({ length: count }, (_, number) => [nameOf(number), `${content} ${number}`]));
+
+const spread = (text) => Object.fromEntries([...Array(60).keys()].map((n) => [`d${n}/it's ${n}`, text]));
+
+/** For the length of `use`, the server's mv first runs this clause of a `case` on its arguments. */
+async function withMv(server, clause: string, use: () => Promise<void>) {
+  const [mv, aside] = [`${server.bin}/mv`, `${server.folder}/mv`];
+  if (fs.existsSync(mv)) fs.renameSync(mv, aside);
+  fs.writeFileSync(mv, `#!/bin/sh\ncase $* in ${clause} ;; esac\nexec /bin/mv "$@"`, { mode: 0o755 });
+  await use().finally(() => (fs.existsSync(aside) ? fs.renameSync(aside, mv) : fs.rmSync(mv)));
+}
 
 describe.each([
   ['GNU', {}],
@@ -94,28 +107,58 @@ describe.each([
   });
 
   test('edits in many folders go live side by side, and one failure among them fails the sync', async () => {
-    const own = await startSshd(options);
-    const spread = (text) => Object.fromEntries([...Array(60).keys()].map((n) => [`d${n}/it's ${n}`, text]));
-    const site = new Site(own, spread('one'));
+    const site = new Site(server, spread('one'));
     site.props = { onChange: ['echo ran >>../log'] };
     await site.sync();
     site.takeLog();
 
     site.edit(spread('two'));
-    const [mv, aside] = [`${own.bin}/mv`, `${own.folder}/mv`];
-    if (fs.existsSync(mv)) fs.renameSync(mv, aside);
-    const refusing = `#!/bin/sh\ncase $* in *../d7) echo d7 is refused >&2; exit 1 ;; esac\nexec /bin/mv "$@"`;
-    fs.writeFileSync(mv, refusing, { mode: 0o755 });
-    expect((await site.trySync()).output).toContain('d7 is refused');
+    await withMv(server, '*../d7) echo d7 is refused >&2; exit 1', async () => {
+      expect((await site.trySync()).output).toContain('d7 is refused');
+    });
     expect(site.takeLog()).toBe('');
-    fs.rmSync(mv);
-    if (fs.existsSync(aside)) fs.renameSync(aside, mv);
 
     await site.sync();
     site.expectEqual();
     expect(site.takeLog()).toBe('ran\n');
     site.edit(spread('three'));
     expect((await site.sync()).output).toContain('0 added, 60 changed, 0 removed');
+    site.expectEqual();
+  });
+
+  test('a damaged line is written anew before any file is replaced', async () => {
+    const site = await syncedSite();
+    const file = `${site.claim}/manifest`;
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(nameOf(77), 'd7/file-xx'));
+    site.edit({ [nameOf(9)]: 'two' });
+    await withMv(server, '*../d9) exit 1', async () => expect((await site.trySync()).status).toBe(1));
+    site.remove(nameOf(77));
+    expect((await site.sync()).output).not.toContain('damaged');
+    site.expectEqual();
+  });
+
+  test.each([
+    ['SIGKILL', 'ends its workers', /^(one|two)$/, 4],
+    ['SIGTERM', 'keeps its lock until they have finished', /^two$/, 60],
+  ])('a session that gets %s %s', async (signal, _, content, mostRenames) => {
+    const site = new Site(server, spread('one'));
+    await site.sync();
+    site.edit(spread('two'));
+    const [log, sessions] = [`${site.area}/log`, `${site.state}/work`];
+    const waiting = `*../d*) until [ -e ${site.area}/go ]; do echo >${log}; sleep 0.05; done`;
+    await withMv(server, waiting, async () => {
+      const ended = once(site.startSync(), 'exit');
+      await until(() => fs.existsSync(log));
+      process.kill(Number(fs.readdirSync(sessions)[0]), signal);
+      await sleep(200);
+      expect(fs.readdirSync(sessions)).toHaveLength(1);
+      fs.writeFileSync(`${site.area}/go`, '');
+      await ended;
+    });
+    const texts = Object.keys(spread('')).map((name) => fs.readFileSync(site.live(name), 'utf8'));
+    expect(texts.filter((text) => text === 'two').length).toBeLessThanOrEqual(mostRenames);
+    for (const text of texts) expect(text).toMatch(content);
+    await site.sync();
     site.expectEqual();
   });
 

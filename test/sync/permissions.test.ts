@@ -41,6 +41,25 @@ test("a second construct does not open the first one's folder", async () => {
   expect(readTree(first.destination).conf).toBe('755/');
 });
 
+test("an adopted folder is private again once another construct's rule has gone", async () => {
+  const [first, second] = [
+    new Site(undefined, { 'keys/a': '' }),
+    new Site(undefined, { 'keys/b': '', b: '' }),
+  ];
+  Object.assign(second, { destination: first.destination }).env.HOME = first.home;
+  fs.mkdirSync(first.live('keys'), { recursive: true });
+  fs.chmodSync(first.live('keys'), 0o700);
+  await first.sync();
+  second.props = { permissions: [{ pattern: 'keys/', directoryMode: '0755' }] };
+  await second.sync();
+  await first.sync();
+  expect(readTree(first.destination).keys).toBe('755/');
+  second.remove('keys');
+  await second.sync();
+  await first.sync();
+  expect(readTree(first.destination).keys).toBe('700/');
+});
+
 (process.getuid() === 0 ? describe : describe.skip).each([
   ['GNU', {}],
   ['BusyBox', { busybox: true }],

@@ -57,11 +57,9 @@ export class Claim {
       .then((answer) => this.view.learnSurvey(this.manifest, answer)));
   }
 
-  /** We know what a line that was left out should say, but other readers would find it damaged. */
-  async mendManifest(): Promise<void> {
-    if (!this.late || (await this.late.isManifestIntact())) return;
-    this.manifest.isWhole = false;
-    this.record({});
+  /** We know what a line that was left out should say. If it is damaged, the next record writes all anew. */
+  async checkOmittedLines(): Promise<void> {
+    if (this.late && !(await this.late.isManifestIntact())) this.manifest.isWhole = false;
   }
 
   /** Updates the manifest here and on the host, where the update lands whole or not at all. */
@@ -106,6 +104,6 @@ export class Claim {
 function sharesOf(paths: Bytes[]): [Bytes[], Bytes[]] {
   if (paths.length <= PATHS_FOR_ONE_PROCESS) return [paths, []];
   const shares: [Bytes[], Bytes[]] = [[], []];
-  for (const path of paths) shares[(quickHash(path) >>> 8) % 2]!.push(path);
+  for (const path of paths) shares[quickHash(path) % 2]!.push(path);
   return shares;
 }

@@ -97,5 +97,5 @@ function blocksOf(entries: Placed[]): Placed[][] {
 }
 
 function endsBlock(path: Bytes): boolean {
-  return (quickHash(path) >>> 8) % USUAL_ITEMS === 0;
+  return quickHash(path) % USUAL_ITEMS === 0;
 }

@@ -3,7 +3,8 @@ import { Bytes, Entry } from '../entry';
 import { linesOf } from '../lists';
 import { fromLine, KnownLines, Line, toLines, updateOf } from './manifest-lines';
 
-const VERSION = 1;
+/** Version 1 had an entry's extras inside its row. */
+const VERSION = 2;
 const HEADER = 'cdktf-groundwork manifest';
 
 /** The hash and length of a piece of a large file. */
@@ -69,7 +70,7 @@ export class Manifest {
     if (version > VERSION) {
       throw new UserError(`The manifest on the host has version ${version}. Upgrade cdktf-groundwork.`);
     }
-    if (version !== VERSION) return undefined;
+    if (!(version >= 1)) return undefined;
     let previous: Line | undefined;
     for (const text of lines) {
       const line = fromLine(text, known);
@@ -78,7 +79,7 @@ export class Manifest {
       manifest.apply(updateOf(line, previous));
       previous = line;
     }
-    manifest.isWhole = true;
+    manifest.isWhole = version === VERSION;
     return manifest;
   }
 

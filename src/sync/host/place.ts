@@ -101,11 +101,11 @@ export class Placement {
       (host.mounts.has(folder) || view.at(folder)?.device !== host.device || isMounted(parentOf(folder)));
     const moves = [...groupBy(this.moved, ({ path }) => parentOf(path))].flatMap(([folder, entries]) =>
       isMounted(folder)
-        ? forPaths(`move_across ${quote(folder)}`, pathsOf(entries))
-        : commandsFor('mv -f', pathsOf(entries), '.', quote(`../../${folder}`)),
+        ? [forPaths(`move_across ${quote(folder)}`, pathsOf(entries))]
+        : commandsFor('mv -f', pathsOf(entries), '.', quote(`${stage.wayBack}/${folder}`)),
     );
     // From inside the stage, each rename has fewer names to look up.
-    return moves.length > 0 ? `cd ${stage.tree}\n${inAnyOrder(moves)}cd ../..\n` : '';
+    return moves.length > 0 ? `cd ${stage.tree}\n${inAnyOrder(moves)}cd ${stage.wayBack}\n` : '';
   }
 
   /** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. */

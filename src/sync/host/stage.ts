@@ -13,6 +13,8 @@ export class Stage {
   readonly name: Bytes;
   /** Mirrors the destination. Relative to it, as every session's working folder is the destination. */
   readonly tree: Bytes;
+  /** From `tree` to the destination. */
+  readonly wayBack = '../..';
   /** New files are dated just before the session, so that any later write shows in their time. */
   readonly fileTime: number;
   private readonly folders = new Set<Bytes>();

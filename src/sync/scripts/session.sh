@@ -91,7 +91,8 @@ watch_runner() {
 }
 
 close_session() {
-  [ -z "$watchdog$workers" ] || kill $watchdog $workers 2>/dev/null || :
+  [ -z "$workers" ] || wait $workers || :
+  [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
   [ -z "$work" ] || remove_tree "$work"

@@ -46,7 +46,8 @@ export class FileStore {
       }
     }
     this.files.push(file);
-    this.cost.share += file[1] + COST_OF_OPENING;
+    const [, size] = file;
+    this.cost.share += size + COST_OF_OPENING;
   }
 
   /** Yields the files in the order of their adding. The other threads go on while the caller has one. */

@@ -28,8 +28,8 @@ export function* storeShares(
 ): Generator<ShareResult, undefined> {
   const writer = new PackWriter(task.folder);
   let current = '';
-  const store = (file: FileToStore) =>
-    writer.addFile(toLocalPath(task.prefix + (current = file[0])), file[1], file[2]);
+  const store = ([path, size, earlier]: FileToStore) =>
+    writer.addFile(toLocalPath(task.prefix + (current = path)), size, earlier);
   try {
     for (let number, share; (share = shareAt((number = Atomics.add(task.counters, NEXT_SHARE, 1))));) {
       const stored = (JSON.parse(share) as FileToStore[]).map(store);

@@ -48,6 +48,7 @@ export function walk(root: string, draft: IndexDraft, { exclude, skippedFolder, 
 
   const visitFolder = (path: Bytes, stat: fs.Stats, row: number) => {
     const [ownRow, isDated] = [draft.length, stat.dev === datingDevice];
+    // Times that prove nothing would only make the index differ.
     if (!isDated) stat.size = stat.ino = stat.mtimeMs = stat.ctimeMs = 0;
     const isKept = row !== NO_ROW && draft.keep(row, stat);
     if (!isKept) draft.add(path, stat);
