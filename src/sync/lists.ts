@@ -31,8 +31,3 @@ export function memoized<T>(compute: (key: string) => T): (key: string) => T {
     return results.get(key)!;
   };
 }
-
-export function once<T extends object>(compute: () => T): () => T {
-  let result: T | undefined;
-  return () => (result ??= compute());
-}

@@ -3,7 +3,6 @@ import { Claim } from './host/claim';
 import { predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
 import { stalePlan, SyncJob } from './job';
-import { once } from './lists';
 import { hide, log } from './log';
 import { readSummary } from './source/staged-tree';
 import { withTransport } from './transport/connect';
@@ -20,7 +19,8 @@ export async function sync(job: SyncJob): Promise<void> {
   if (tree?.contentHash !== job.tree.contentHash) throw stalePlan();
 
   // A large tree takes a while to load, so that waits until the login is under way.
-  const wanted = once(() => loadWanted(job, tree));
+  let loaded: ReturnType<typeof loadWanted> | undefined;
+  const wanted = () => (loaded ??= loadWanted(job, tree));
   const preparation = {
     meanwhile: (session: Session) => resolveOwners(session, [...wanted().values()]),
     predict: tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...wanted().values()]) : undefined,

@@ -58,7 +58,7 @@ export function walk(root: string, draft: IndexDraft, { exclude, skippedFolder, 
   };
 
   const recall = (folder: number) => {
-    for (let row = folder + 1, end = earlier!.after(folder); row < end; row = earlier!.after(row)) {
+    for (const row of earlier!.childrenOf(folder)) {
       const path = earlier!.pathAt(row);
       visit(path, look(path), row);
     }

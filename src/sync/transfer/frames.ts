@@ -1,7 +1,6 @@
-import { ancestorsOf, Bytes, displayName, octal, toBytes } from '../entry';
+import { ancestorsOf, Bytes, displayName, toBytes } from '../entry';
 import { Chunk } from '../host/manifest';
-import { Stage } from '../host/stage';
-import { groupBy } from '../lists';
+import { setPermissions, Stage } from '../host/stage';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Session } from '../transport/session';
 import { LONGEST_CHUNK } from './chunks';
@@ -60,15 +59,20 @@ export class Framer {
   assemble(session: Session): void {
     const { stage } = this;
     const folder = `./${stage.name}/large`;
-    const files = [...this.large].map(([number, { mode }]) => ({ path: `${number}`, mode: mode & 0o777 }));
+    // Owners and set-id bits follow when the stage is completed.
+    const files = [...this.large].map(([number, { kind, mode, size, content }]) => ({
+      path: `${number}`,
+      kind,
+      mode: mode & 0o777,
+      size,
+      content,
+    }));
     stage.addFolders([...ancestorsOf(pathsOf([...this.large.values()]))]);
     session.run(
       [
         this.copies,
         forPaths(stage.touch, pathsOf(files), folder),
-        ...[...groupBy(files, ({ mode }) => mode)].map(([mode, group]) =>
-          forPaths(`chmod ${octal(mode)}`, pathsOf(group), folder),
-        ),
+        setPermissions(files, folder),
         ...[...this.large].map(([number, entry]) => `mv ${folder}/${number} ${stage.path(entry)}\n`),
       ].join(''),
     );
