@@ -47,7 +47,7 @@ export function inAnyOrder(commands: string[]): string {
     const script = share.map((command) => `kill -0 $$\n${command}`).join('');
     return `{\n${script}} >"$work/worker${worker}" 3<&- &\nworkers="$workers $!"\n`;
   });
-  return `${starts.join('')}finish_workers\n`;
+  return `prepare_workers\n${starts.join('')}finish_workers\n`;
 }
 
 export function pathsOf(entries: ReadonlyArray<{ path: Bytes }>): Bytes[] {

@@ -144,11 +144,14 @@ describe.each([
     const site = new Site(server, spread('one'));
     await site.sync();
     site.edit(spread('two'));
-    const [log, sessions] = [`${site.area}/log`, `${site.state}/work`];
-    const waiting = `*../d*) until [ -e ${site.area}/go ]; do echo >${log}; sleep 0.05; done`;
+    const [workers, sessions] = [`${site.area}/workers`, `${site.state}/work`];
+    fs.mkdirSync(workers);
+    site.handOver();
+    const waiting = `*../d*) : >${workers}/$PPID; until [ -e ${site.area}/go ]; do sleep 0.05; done`;
     await withMv(server, waiting, async () => {
       const ended = once(site.startSync(), 'exit');
-      await until(() => fs.existsSync(log));
+      // A session that is signalled sooner rightly starts no more workers.
+      await until(() => fs.readdirSync(workers).length === 4);
       process.kill(Number(fs.readdirSync(sessions)[0]), signal);
       await sleep(200);
       expect(fs.readdirSync(sessions)).toHaveLength(1);

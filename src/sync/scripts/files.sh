@@ -106,6 +106,12 @@ move_across() {
   rmdir "$detour"
 }
 
+# A signal can come between a worker's start and its noting. From here on, $! is always one to wait for.
+prepare_workers() {
+  : &
+  workers=$!
+}
+
 # Waits for all background workers, and fails if one has. Prints what they have printed.
 finish_workers() {
   failed=''

@@ -91,7 +91,7 @@ watch_runner() {
 }
 
 close_session() {
-  [ -z "$workers" ] || wait $workers || :
+  [ -z "$workers" ] || wait $workers $! || :
   [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
