@@ -33,16 +33,17 @@ const steps = {
 /** It is most of the code, and Node would parse it at every start of a program that rarely needs it. */
 const undiciApart = {
   name: 'undici-apart',
-  setup: (build) =>
-    build.onResolve({ filter: /^undici$/ }, ({ kind }) =>
-      kind === 'entry-point' ? undefined : { path: './undici.cjs', external: true },
-    ),
+  setup: (build) => build.onResolve({ filter: /^undici$/ }, () => ({ path: './undici.cjs', external: true })),
 };
 
 /** `.cjs`, because the runner is staged inside users' projects, which may be ES modules. */
 async function bundlePrograms() {
   const { metafile } = await esbuild.build({
-    entryPoints: { runner: 'src/bin/runner.ts', cli: 'src/bin/cli.ts', undici: 'undici' },
+    entryPoints: {
+      runner: 'src/bin/runner.ts',
+      cli: 'src/bin/cli.ts',
+      undici: 'scripts/launchers/undici.js',
+    },
     plugins: [undiciApart],
     outdir: 'lib',
     outExtension: { '.js': '.cjs' },

@@ -5,11 +5,11 @@ import { Algorithm } from './digest';
 
 const STEP = 1024 * 1024;
 
-/** Hashes a file on another thread, as far as it has been written. */
+/** Hashes a file on another thread, as far as it has been written. It opens the file only then. */
 export class FileHash {
   private readonly worker: Worker;
   private readonly result: Promise<string>;
-  private announced = 0;
+  private announced?: number;
 
   constructor(file: string, algorithm: Algorithm) {
     this.worker = new Worker(`(${hashOnWorker})()`, { eval: true, workerData: { file, algorithm } });
@@ -18,20 +18,27 @@ export class FileHash {
     this.result.catch(() => {});
   }
 
+  get hasBegun(): boolean {
+    return this.announced !== undefined;
+  }
+
   /** The first `length` bytes will not change any more. */
   advance(length: number): void {
-    if (length < this.announced + STEP) return;
-    this.announced = length;
-    this.worker.postMessage({ length, isLast: false });
+    if (length >= (this.announced ?? 0) + STEP) this.announce(length, false);
   }
 
   digest(length: number): Promise<string> {
-    this.worker.postMessage({ length, isLast: true });
+    this.announce(length, true);
     return this.result.finally(() => this.cancel());
   }
 
   cancel(): void {
     void this.worker.terminate();
+  }
+
+  private announce(length: number, isLast: boolean): void {
+    this.announced = length;
+    this.worker.postMessage({ length, isLast });
   }
 }
 
@@ -45,10 +52,11 @@ function hashOnWorker(): void {
   const { parentPort, workerData } = require('node:worker_threads') as typeof import('node:worker_threads');
   const { openSync, readSync } = require('node:fs') as typeof import('node:fs');
   const hash = (require('node:crypto') as typeof import('node:crypto')).createHash(workerData.algorithm);
-  const descriptor = openSync(workerData.file, 'r');
   const buffer = Buffer.allocUnsafe(256 * 1024);
+  let descriptor: number | undefined;
   let hashed = 0;
   parentPort?.on('message', ({ length, isLast }: { length: number; isLast: boolean }) => {
+    descriptor ??= openSync(workerData.file, 'r');
     while (hashed < length) {
       const read = readSync(descriptor, buffer, 0, Math.min(buffer.length, length - hashed), hashed);
       if (read === 0) throw new Error(`${workerData.file} was shortened while it was read.`);

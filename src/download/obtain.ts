@@ -146,7 +146,7 @@ class Download {
     }
   }
 
-  private fetchVerified(file: PartialFile, expected?: Digest): Promise<Omit<ImageRecord, 'stored'>> {
+  private async fetchVerified(file: PartialFile, expected?: Digest): Promise<Omit<ImageRecord, 'stored'>> {
     const { maxConnections, retries } = this.request;
     const { onProgress, onNote } = this.options;
     const verified = expected !== undefined;

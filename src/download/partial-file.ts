@@ -47,7 +47,7 @@ export class PartialFile {
 
   private readonly progressFile: string;
   private descriptor: number;
-  private hash?: FileHash;
+  private hash: FileHash;
   private savedAt = 0;
 
   /** `verified` says that a checksum will notice what a power cut has lost. */
@@ -60,9 +60,10 @@ export class PartialFile {
     this.progressFile = path.join(folder, 'progress.json');
     this.descriptor = fs.openSync(this.path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o644);
     const saved = readRecord<Progress>(this.progressFile);
-    if (!saved) return;
-    checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
-    if (fs.fstatSync(this.descriptor).size < saved.length) return;
+    if (saved) checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
+    // Its thread starts while the HTTP client loads and connects.
+    this.hash = new FileHash(this.path, algorithm);
+    if (!saved || fs.fstatSync(this.descriptor).size < saved.length) return;
     [this.remote, this.gaps] = [saved.remote, saved.gaps];
     this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
   }
@@ -70,10 +71,14 @@ export class PartialFile {
   /** Forgets what has arrived. */
   clear(): void {
     fs.rmSync(this.progressFile, { force: true });
-    this.close();
+    if (this.hash.hasBegun) {
+      this.hash.cancel();
+      this.hash = new FileHash(this.path, this.algorithm);
+    }
+    fs.closeSync(this.descriptor);
     fs.rmSync(this.path);
     this.descriptor = fs.openSync(this.path, 'wx+', 0o644);
-    [this.remote, this.gaps, this.received, this.hash] = [undefined, [], 0, undefined];
+    [this.remote, this.gaps, this.received] = [undefined, [], 0];
   }
 
   begin(remote: Remote, resumable: boolean): void {
@@ -96,7 +101,7 @@ export class PartialFile {
     gap.start += bytes.length;
     this.received += bytes.length;
     if (gap.start === gap.end) this.gaps.splice(this.gaps.indexOf(gap), 1);
-    this.startedHash().advance(this.gaps[0]?.start ?? this.received);
+    this.hash.advance(this.gaps[0]?.start ?? this.received);
     if (Date.now() - this.savedAt > SAVE_INTERVAL_MS) this.save();
   }
 
@@ -112,15 +117,11 @@ export class PartialFile {
 
   /** The digest of the finished file. */
   digest(): Promise<string> {
-    return this.startedHash().digest(this.received);
+    return this.hash.digest(this.received);
   }
 
   close(): void {
-    this.hash?.cancel();
+    this.hash.cancel();
     fs.closeSync(this.descriptor);
-  }
-
-  private startedHash(): FileHash {
-    return (this.hash ??= new FileHash(this.path, this.algorithm));
   }
 }

@@ -1,4 +1,4 @@
-import { Agent, EnvHttpProxyAgent, request } from 'undici';
+import { Agent, EnvHttpProxyAgent } from 'undici';
 import { errorCode, errorMessage, UserError } from '../../common/errors';
 import { parseHttpUrl } from '../../download/url';
 import { Datastore, parseFlag } from './datastore';
@@ -32,8 +32,9 @@ export async function fetchDatastores({ env, endpoint, authority }: FetchOptions
 
   const call: Call = async (path, headers, form) => {
     try {
-      const { statusCode, body } = await request(new URL(path, base), {
-        dispatcher,
+      const { statusCode, body } = await dispatcher.request({
+        origin: base.origin,
+        path: new URL(path, base).pathname,
         method: form ? 'POST' : 'GET',
         headers: form ? { 'content-type': 'application/x-www-form-urlencoded' } : headers,
         body: form && new URLSearchParams(form).toString(),
