@@ -58,8 +58,9 @@ run_payload() {
   run "$script"
 }
 
+# Only the first line counts. Emptying the file first would make ext4 write it to disk each time.
 report_activity() {
-  [ -z "$work" ] || echo "$1" >"$work/activity"
+  [ -z "$work" ] || echo "$1" 1<>"$work/activity"
 }
 
 set_traps() {
