@@ -2,7 +2,11 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+
+/** The working folder may be a copy of the project that has no scripts. */
+const launcher = (name) => fileURLToPath(new URL(`launchers/${name}`, import.meta.url));
 
 const steps = {
   async grammar() {
@@ -42,7 +46,7 @@ async function bundlePrograms() {
     entryPoints: {
       runner: 'src/bin/runner.ts',
       cli: 'src/bin/cli.ts',
-      undici: 'scripts/launchers/undici.js',
+      undici: launcher('undici.js'),
     },
     plugins: [undiciApart],
     outdir: 'lib',
@@ -95,7 +99,7 @@ async function packLibrary() {
 
   // Node finds the names that an ES module may import by reading the source.
   const names = Object.keys(features).join(', ');
-  const loader = fs.readFileSync(new URL('launchers/main.js', import.meta.url), 'utf8');
+  const loader = fs.readFileSync(launcher('main.js'), 'utf8');
   fs.writeFileSync('lib/main.js', `${loader}\n0 && (module.exports = { ${names} });\n`);
 }
 
