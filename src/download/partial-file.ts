@@ -59,13 +59,9 @@ export class PartialFile {
     this.path = path.join(folder, 'download');
     this.progressFile = path.join(folder, 'progress.json');
     this.descriptor = fs.openSync(this.path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o644);
-    const saved = readRecord<Progress>(this.progressFile);
-    if (saved) checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
-    // Its thread starts while the HTTP client loads and connects.
+    this.resume();
+    // Its thread starts while the HTTP client loads and connects. From here on, only `close` ends it.
     this.hash = new FileHash(this.path, algorithm);
-    if (!saved || fs.fstatSync(this.descriptor).size < saved.length) return;
-    [this.remote, this.gaps] = [saved.remote, saved.gaps];
-    this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
   }
 
   /** Forgets what has arrived. */
@@ -123,5 +119,14 @@ export class PartialFile {
   close(): void {
     this.hash.cancel();
     fs.closeSync(this.descriptor);
+  }
+
+  private resume(): void {
+    const saved = readRecord<Progress>(this.progressFile);
+    if (!saved) return;
+    checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
+    if (fs.fstatSync(this.descriptor).size < saved.length) return;
+    [this.remote, this.gaps] = [saved.remote, saved.gaps];
+    this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
   }
 }

@@ -103,6 +103,8 @@ describe('resuming', () => {
     };
     const server = await publish(file(image, { send: trickle }));
     const watch = setInterval(() => {
+      // Before its first request, the runner still renames folders in the cache.
+      if (server.requests.length === 0) return;
       const [progress] = runner.cached('progress.json');
       if (progress && JSON.parse(fs.readFileSync(progress, 'utf8')).length > 4 * MIB) kill.abort();
     }, 20);
