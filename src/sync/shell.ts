@@ -6,6 +6,7 @@ const MOST_WORKERS = 4;
 /** Starting a program takes about as long as handling this many bytes of paths. */
 const COST_OF_A_PROGRAM = 2000;
 const COST_OF_A_WORKER = 20_000;
+const COST_OF_READING_A_BYTE = 0.002;
 
 export function quote(word: string): string {
   return `'${word.includes("'") ? word.replaceAll("'", `'\\''`) : word}'`;
@@ -37,14 +38,16 @@ export function commandsFor(
 }
 
 /** Runs commands whose order does not matter, several at once if there are many. Their outputs do not mix. */
-export function inAnyOrder(commands: string[]): string {
-  const cost = commands.reduce((sum, { length }) => sum + COST_OF_A_PROGRAM + length, 0);
+export function inAnyOrder(commands: string[], bytesToRead = 0): string {
+  const cost = commands.reduce(
+    (sum, { length }) => sum + COST_OF_A_PROGRAM + length,
+    bytesToRead * COST_OF_READING_A_BYTE,
+  );
   const workers = Math.min(MOST_WORKERS, commands.length, Math.floor(cost / COST_OF_A_WORKER));
   if (workers <= 1) return commands.join('');
   const starts = Array.from({ length: workers }, (_, worker) => {
     const share = commands.filter((_, index) => index % workers === worker);
-    // A killed session has lost its lock, so its workers must stop too.
-    const script = share.map((command) => `kill -0 $$\n${command}`).join('');
+    const script = share.map((command) => `require_session\n${command}`).join('');
     return `{\n${script}} >"$work/worker${worker}" 3<&- &\nworkers="$workers $!"\n`;
   });
   return `prepare_workers\n${starts.join('')}finish_workers\n`;

@@ -7,7 +7,7 @@ import { hide, log } from './log';
 import { readSummary } from './source/staged-tree';
 import { withTransport } from './transport/connect';
 import { Session } from './transport/session';
-import { loadWanted, resolveOwners } from './wanted';
+import { loadWanted, requireReadableNames, resolveOwners } from './wanted';
 
 /** Below it, the whole manifest arrives sooner than the request for a part of it would. */
 const FILES_WORTH_PREDICTING = 2000;
@@ -22,7 +22,10 @@ export async function sync(job: SyncJob): Promise<void> {
   let loaded: ReturnType<typeof loadWanted> | undefined;
   const wanted = () => (loaded ??= loadWanted(job, tree));
   const preparation = {
-    meanwhile: (session: Session) => resolveOwners(session, [...wanted().values()]),
+    async meanwhile(session: Session) {
+      const entries = [...wanted().values()];
+      await Promise.all([resolveOwners(session, entries), requireReadableNames(session, entries)]);
+    },
     predict: tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...wanted().values()]) : undefined,
   };
 

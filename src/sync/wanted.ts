@@ -1,5 +1,5 @@
 import { UserError } from '../common/errors';
-import { Bytes, digest, displayName, isRuledFolder, octal } from './entry';
+import { Bytes, digest, displayName, isRuledFolder, isUtf8, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { OtherClaim } from './host/other-claims';
@@ -59,6 +59,16 @@ export async function resolveOwners(session: Session, entries: Wanted[]): Promis
     if (entry.owner) entry.uid = users.get(entry.owner);
     if (entry.group) entry.gid = groups.get(entry.group);
   }
+}
+
+/** The Rust coreutils print such names garbled, so those files would seem to be missing. */
+export async function requireReadableNames(session: Session, entries: Wanted[]): Promise<void> {
+  const odd = entries.find(({ path }) => !isUtf8(path));
+  if (!odd || (await session.ask('print_odd_name')).endsWith('\xff\n')) return;
+  throw new UserError(
+    `The name ${displayName(odd.path)} is not UTF-8, and the host's "stat" cannot print such names. ` +
+      'Rename or exclude the file, or install GNU coreutils there.',
+  );
 }
 
 /** Notes which of the entries that the host already has were there before us. */

@@ -54,7 +54,7 @@ require_hash() {
   sum=$(openssl dgst -sha256 -r <"$1" 2>/dev/null) || sum=$($sha256 <"$1")
   [ "${sum%% *}" != "$2" ] || return 0
   rm -f "$claim/notes"
-  fail "$3 changed on the host during the sync. Apply again."
+  fail "$3 changed on the host during the sync, or was not written properly. Apply again."
 }
 
 # Arguments: from, to, then files and links. Keeps modes and, for root, owners.
@@ -110,6 +110,12 @@ move_across() {
 prepare_workers() {
   : &
   workers=$!
+}
+
+# A killed session has lost its lock. While it is a zombie, that shows only once the next one has taken over.
+require_session() {
+  kill -0 $$
+  [ -d "$work" ]
 }
 
 # Waits for all background workers, and fails if one has. Prints what they have printed.

@@ -1,11 +1,24 @@
 # Closer looks at the host. The signatures that they see are added to the notes.
 
 inspect() {
-  signatures "$@" | tee -a "$work/notes"
+  noted signatures "$@"
 }
 
 inspect_content() {
-  find "$@" -mindepth 1 -print0 | signatures_of_list | tee -a "$work/notes"
+  find "$@" -mindepth 1 -print0 | noted signatures_of_list
+}
+
+# Through a file, since the tee of uutils 0.8 takes a pause in a pipe for its end.
+noted() {
+  "$@" >"$work/inspected"
+  tee -a "$work/notes" <"$work/inspected"
+}
+
+# Prints the signature of a file whose name is not UTF-8.
+print_odd_name() {
+  odd=$work/$(printf '\377')
+  : >"$odd"
+  signatures "$odd"
 }
 
 hash_files() {

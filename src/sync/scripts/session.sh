@@ -31,9 +31,9 @@ take() {
   [ $(($1 % 262144)) -eq 0 ] || copy_blocks $(($1 % 262144)) 1
 }
 
-# dd reports its figures even when all went well.
+# dd reports its figures even when all went well. That of uutils would cut off a file that it writes into.
 copy_blocks() {
-  { report=$(dd bs="$1" count="$2" iflag=fullblock 2>&1 >&4); } 4>&1 && return
+  { report=$(dd bs="$1" count="$2" iflag=fullblock conv=notrunc 2>&1 >&4); } 4>&1 && return
   printf '%s\n' "${report%%"$newline"*}" >&2
   return 1
 }
@@ -92,7 +92,7 @@ watch_runner() {
 }
 
 close_session() {
-  [ -z "$workers" ] || wait $workers $! || :
+  [ -z "$workers" ] || wait $workers $! 2>/dev/null || :
   [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"

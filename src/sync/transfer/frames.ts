@@ -1,7 +1,7 @@
 import { ancestorsOf, Bytes, displayName, toBytes } from '../entry';
 import { Chunk } from '../host/manifest';
 import { setPermissions, Stage } from '../host/stage';
-import { forPaths, pathsOf, quote } from '../shell';
+import { forPaths, inAnyOrder, pathsOf, quote } from '../shell';
 import { Session } from '../transport/session';
 import { LONGEST_CHUNK } from './chunks';
 import { Content, isLarge, Wanted } from './content';
@@ -67,10 +67,16 @@ export class Framer {
       size,
       content,
     }));
+    const checks = [...this.large].map(([number, { path, content }]) => {
+      const sum = Buffer.from(content, 'base64').toString('hex');
+      return `require_hash ${folder}/${number} ${sum} ${quote(toBytes(displayName(path)))}\n`;
+    });
+    const totalSize = files.reduce((sum, { size }) => sum + size, 0);
     stage.addFolders([...ancestorsOf(pathsOf([...this.large.values()]))]);
     session.run(
       [
         this.copies,
+        inAnyOrder(checks, totalSize),
         forPaths(stage.touch, pathsOf(files), folder),
         setPermissions(files, folder),
         ...[...this.large].map(([number, entry]) => `mv ${folder}/${number} ${stage.path(entry)}\n`),
@@ -133,12 +139,9 @@ export class Framer {
     if (length > 0) yield takeFrame();
 
     this.large.set(number, entry);
-    if (copies.length === 0) return;
     const [old, built] = [quote(`./${entry.path}`), `./${this.stage.name}/large/${number}`];
-    const sum = Buffer.from(entry.content, 'base64').toString('hex');
     for (const { from, to, length } of copies)
       this.copies += `copy_range ${old} ${from} ${length} ${built} ${to}\n`;
-    this.copies += `require_hash ${built} ${sum} ${quote(toBytes(displayName(entry.path)))}\n`;
   }
 }
 
