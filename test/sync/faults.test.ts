@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { testWithMounts, withSmallDisk } from '../support/small-disk';
 import { startSshd } from '../support/sshd';
@@ -114,12 +115,18 @@ test('a manifest of a later version is refused and kept', async () => {
 
 test('applies to one destination at once take turns', async () => {
   const sites = ['a', 'b', 'c'].map((name) => new Site(server, { [name]: name, shared: name }));
+  const untilGo = 'until [ -e ../go ]; do sleep 0.05; done';
   for (const site of sites) {
     site.destination = sites[0].destination;
-    site.props = { onChange: ['cat shared >>../log; sleep 1; cat shared >>../log'] };
+    site.props = { onChange: [`cat shared >>../log; ${untilGo}; sleep 0.3; cat shared >>../log`] };
   }
-  const outputs = await Promise.all(sites.map((site) => site.sync()));
-  expect(outputs.map(({ output }) => output).join()).toContain('Waiting for another sync');
+  const runners = sites.map((site) => site.startSync('pipe'));
+  const ended = Promise.all(runners.map((runner) => once(runner, 'exit')));
+  let output = '';
+  for (const { stdout } of runners) stdout.on('data', (text) => (output += text));
+  await until(() => output.includes('Waiting for another sync'));
+  fs.writeFileSync(`${sites[0].area}/go`, '');
+  expect((await ended).map(([status]) => status)).toEqual([0, 0, 0]);
   const log = sites[0].takeLog();
   expect(log).toMatch(/^(aa|bb|cc){3}$/);
   expect(readTree(sites[0].destination)).toEqual({
@@ -221,8 +228,9 @@ test('nothing goes live if a stream fails after its last frame was sent', async 
 test('a session whose runner falls silent gives up its lock', async () => {
   const own = await startSshd();
   const [site, tripwire] = [new Site(own), new Tripwire(own)];
-  // The watchdog's clock runs a thousand times faster.
-  fs.writeFileSync(`${own.bin}/sleep`, '#!/bin/sh\n[ "$1" != 5 ] || set 0.005\nexec /bin/sleep "$@"', {
+  // The watchdog's clock stands until the check has run, and then runs a thousand times faster.
+  const clock = `until [ -e ${site.area}/checked ]; do /bin/sleep 0.05; done; set 0.005`;
+  fs.writeFileSync(`${own.bin}/sleep`, `#!/bin/sh\n[ "$1" != 5 ] || { ${clock}; }\nexec /bin/sleep "$@"`, {
     mode: 0o755,
   });
   site.props = {

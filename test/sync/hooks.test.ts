@@ -4,7 +4,7 @@ import { startSshd } from '../support/sshd';
 import { engines } from '../support/tools';
 import { Site } from './support/site';
 import { readTree } from './support/trees';
-import { until } from './support/wait';
+import { isRunning, until } from './support/wait';
 
 describe.each([
   ['GNU', {}],
@@ -89,12 +89,11 @@ describe.each([
     const site = new Site(server);
     const daemon = '(while [ ! -e ../go ]; do sleep 0.1; done; echo alive >../log) &';
     site.props = {
-      hookTimeoutSeconds: 1,
+      hookTimeoutSeconds: 3,
       onChange: [daemon, `trap '' TERM; echo waiting; sleep 100 & echo $! >../pid; wait`],
     };
-    expect((await site.trySync()).output).toMatch(/did not finish within 1 s[^]*\nwaiting/);
-    const status = `/proc/${fs.readFileSync(`${site.area}/pid`, 'utf8').trim()}/stat`;
-    await until(() => !fs.existsSync(status) || / Z /.test(fs.readFileSync(status, 'utf8')));
+    expect((await site.trySync()).output).toMatch(/did not finish within 3 s[^]*\nwaiting/);
+    await until(() => !isRunning(Number(fs.readFileSync(`${site.area}/pid`, 'utf8'))));
     fs.writeFileSync(`${site.area}/go`, '');
     await until(() => fs.existsSync(`${site.area}/log`));
   });

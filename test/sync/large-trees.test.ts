@@ -152,8 +152,9 @@ describe.each([
       const ended = once(site.startSync(), 'exit');
       // A session that is signalled sooner rightly starts no more workers.
       await until(() => fs.readdirSync(workers).length === 4);
-      process.kill(Number(fs.readdirSync(sessions)[0]), signal);
-      await sleep(200);
+      const [session] = fs.readdirSync(sessions);
+      process.kill(Number(session), signal);
+      await (signal === 'SIGKILL' ? until(() => !fs.existsSync(`/proc/${session}`)) : sleep(200));
       expect(fs.readdirSync(sessions)).toHaveLength(1);
       fs.writeFileSync(`${site.area}/go`, '');
       await ended;

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { TerraformVariable } from 'cdktf';
 import { SyncedDirectory, Target } from 'cdktf-groundwork';
@@ -36,7 +37,8 @@ describe('logs in', () => {
     const site = siteWith(noKey);
     const agent = spawn('ssh-agent', ['-D', '-a', (site.env.SSH_AUTH_SOCK = site.path('agent'))]);
     try {
-      await until(() => fs.existsSync(site.path('agent')));
+      // It prints its address once it listens.
+      await once(agent.stdout, 'data');
       succeeded(await run('ssh-add', [server.privateKeyPath], { env: site.env }));
       await site.sync();
     } finally {

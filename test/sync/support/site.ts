@@ -143,10 +143,10 @@ export class Site extends Project {
   }
 
   /** Synthesizes and starts the runner, for a test to kill. */
-  startSync() {
+  startSync(stdio: 'ignore' | 'pipe' = 'ignore') {
     this.stage();
     const [program, args, options] = this.runnerInvocation();
-    return spawn(program, args, { ...options, env: { ...process.env, ...options.env }, stdio: 'ignore' });
+    return spawn(program, args, { ...options, env: { ...process.env, ...options.env }, stdio });
   }
 
   async sync() {

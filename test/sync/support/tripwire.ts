@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { SshServer } from '../../support/sshd-server';
+import { isRunning } from './wait';
 
 const TOOLS = [
   'awk',
@@ -50,8 +50,7 @@ export class Tripwire {
   }
 
   get isSessionAlive(): boolean {
-    const state = spawnSync('ps', ['-o', 'stat=', '-p', `${this.session}`], { encoding: 'utf8' }).stdout;
-    return /^[^Z]/.test(state);
+    return isRunning(this.session);
   }
 
   get isTripped(): boolean {
