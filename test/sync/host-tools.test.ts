@@ -1,4 +1,4 @@
-// Hosts whose tools differ from GNU's. Each stand-in has one habit that was seen in uutils 0.8, unless it is broken.
+// Hosts whose tools differ from GNU's. All but the broken dd copy a habit of uutils 0.8.
 import * as fs from 'node:fs';
 import { startSshd } from '../support/sshd';
 import { savedCopies, Site } from './support/site';
