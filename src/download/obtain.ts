@@ -146,6 +146,7 @@ class Download {
     }
   }
 
+  /** Async, so that the caller also closes the file if the client cannot be set up. */
   private async fetchVerified(file: PartialFile, expected?: Digest): Promise<Omit<ImageRecord, 'stored'>> {
     const { maxConnections, retries } = this.request;
     const { onProgress, onNote } = this.options;
