@@ -125,8 +125,19 @@ export class PartialFile {
     const saved = readRecord<Progress>(this.progressFile);
     if (!saved) return;
     checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
-    if (fs.fstatSync(this.descriptor).size < saved.length) return;
+    if (!isWhole(saved) || fs.fstatSync(this.descriptor).size < saved.length) return;
     [this.remote, this.gaps] = [saved.remote, saved.gaps];
     this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
   }
+}
+
+function isWhole({ remote, gaps, length }: Progress): boolean {
+  const isInFile = (gap?: Gap) => gap && gap.start >= 0 && gap.start < gap.end && gap.end <= remote.size!;
+  return (
+    length >= 0 &&
+    remote?.size !== undefined &&
+    Array.isArray(gaps) &&
+    gaps.length > 0 &&
+    gaps.every(isInFile)
+  );
 }

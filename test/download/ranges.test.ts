@@ -141,4 +141,15 @@ describe('resuming', () => {
     routes['/disk.img'] = file(image);
     expect(await runner.digest({ url, ...request })).toBe(sha256(image));
   });
+
+  test.each([{ gaps: null }, { gaps: [] }, { gaps: [{ start: 5 }] }, { remote: null }])(
+    'starts again if the record of its progress has %j',
+    async (harm) => {
+      const { url, routes } = await killed({});
+      const [record] = runner.cached('progress.json');
+      fs.writeFileSync(record, JSON.stringify({ ...JSON.parse(fs.readFileSync(record, 'utf8')), ...harm }));
+      routes['/disk.img'] = file(image);
+      expect(await runner.digest({ url })).toBe(sha256(image));
+    },
+  );
 });
