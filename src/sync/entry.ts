@@ -42,7 +42,7 @@ export function toText(bytes: Bytes): string {
   return NOT_ASCII.test(bytes) ? Buffer.from(bytes, 'latin1').toString() : bytes;
 }
 
-export function isUtf8(bytes: Bytes): boolean {
+export function isValidText(bytes: Bytes): boolean {
   return toBytes(toText(bytes)) === bytes;
 }
 
@@ -54,7 +54,7 @@ export function toLocalPath(bytes: Bytes): string | Buffer {
 /** A name for people: on one line, and distinct from every other even after Unicode normalisation. */
 export function displayName(bytes: Bytes): string {
   const text = toText(bytes);
-  const readable = isUtf8(bytes) && text.normalize() === text;
+  const readable = isValidText(bytes) && text.normalize() === text;
   const escape = (byte: string) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`;
   return readable ? text.replace(/[\p{Cc}\\]/gu, escape) : bytes.replace(/[^ -[\]-~]/g, escape);
 }

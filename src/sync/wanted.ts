@@ -1,5 +1,5 @@
 import { UserError } from '../common/errors';
-import { Bytes, digest, displayName, isRuledFolder, isUtf8, octal } from './entry';
+import { Bytes, digest, displayName, isRuledFolder, isValidText, octal } from './entry';
 import { sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { OtherClaim } from './host/other-claims';
@@ -63,7 +63,7 @@ export async function resolveOwners(session: Session, entries: Wanted[]): Promis
 
 /** The Rust coreutils print such names garbled, so those files would seem to be missing. */
 export async function requireReadableNames(session: Session, entries: Wanted[]): Promise<void> {
-  const odd = entries.find(({ path }) => !isUtf8(path));
+  const odd = entries.find(({ path }) => !isValidText(path));
   if (!odd || (await session.ask('print_odd_name')).endsWith('\xff\n')) return;
   throw new UserError(
     `The name ${displayName(odd.path)} is not UTF-8, and the host's "stat" cannot print such names. ` +

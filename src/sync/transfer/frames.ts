@@ -1,4 +1,4 @@
-import { ancestorsOf, Bytes, displayName, toBytes } from '../entry';
+import { ancestorsOf, Bytes, displayName, Entry, toBytes } from '../entry';
 import { Chunk } from '../host/manifest';
 import { setPermissions, Stage } from '../host/stage';
 import { forPaths, inAnyOrder, pathsOf, quote } from '../shell';
@@ -59,18 +59,15 @@ export class Framer {
   assemble(session: Session): void {
     const { stage } = this;
     const folder = `./${stage.name}/large`;
-    // Owners and set-id bits follow when the stage is completed.
-    const files = [...this.large].map(([number, { kind, mode, size, content }]) => ({
-      path: `${number}`,
-      kind,
-      mode: mode & 0o777,
-      size,
-      content,
-    }));
-    const checks = [...this.large].map(([number, { path, content }]) => {
+    const [files, checks, moves]: [Entry[], Bytes[], Bytes[]] = [[], [], []];
+    for (const [number, entry] of this.large) {
+      const { path, kind, mode, size, content } = entry;
       const sum = Buffer.from(content, 'base64').toString('hex');
-      return `require_hash ${folder}/${number} ${sum} ${quote(toBytes(displayName(path)))}\n`;
-    });
+      // Owners and set-id bits follow when the stage is completed.
+      files.push({ path: `${number}`, kind, mode: mode & 0o777, size, content });
+      checks.push(`require_hash ${folder}/${number} ${sum} ${quote(toBytes(displayName(path)))}\n`);
+      moves.push(`mv ${folder}/${number} ${stage.path(entry)}\n`);
+    }
     const totalSize = files.reduce((sum, { size }) => sum + size, 0);
     stage.addFolders([...ancestorsOf(pathsOf([...this.large.values()]))]);
     session.run(
@@ -79,7 +76,7 @@ export class Framer {
         inAnyOrder(checks, totalSize),
         forPaths(stage.touch, pathsOf(files), folder),
         setPermissions(files, folder),
-        ...[...this.large].map(([number, entry]) => `mv ${folder}/${number} ${stage.path(entry)}\n`),
+        ...moves,
       ].join(''),
     );
   }
