@@ -21,7 +21,9 @@ export interface Transport {
 export class HostGone extends UserError {}
 
 export function shellFailure(name: string, { stderr, status }: NotStarted): UserError {
-  const remedy = stderr.includes('sudo') ? '\n"sudo" must be installed, and work without a password.' : '';
+  const remedy = stderr.includes('sudo')
+    ? '\n"sudo" must be installed, allow any command, and work without a password or a terminal.'
+    : '';
   return new UserError(`No shell could be started on ${name} (status ${status}).\n${stderr}${remedy}`);
 }
 
