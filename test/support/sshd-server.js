@@ -67,6 +67,16 @@ class SshServer {
     return folder;
   }
 
+  /** Has sessions run a shell script in place of a tool. Returns a function that brings the tool back. */
+  replaceTool(name, script) {
+    const [tool, aside] = [path.join(this.bin, name), path.join(this.folder, `${name}-aside`)];
+    // With BusyBox, it is a link to the one program.
+    const wasThere = fs.existsSync(tool);
+    if (wasThere) fs.renameSync(tool, aside);
+    fs.writeFileSync(tool, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    return () => (wasThere ? fs.renameSync(aside, tool) : fs.rmSync(tool));
+  }
+
   authorize(publicKey) {
     fs.appendFileSync(path.join(this.folder, 'authorized_keys'), publicKey);
   }

@@ -161,13 +161,7 @@ test('where the clock counts whole seconds, an edit that leaves the signature al
   const own = await startSshd();
   const second = Math.floor(Date.now() / 1000) + 600;
   const stat = `format=$(printf %s "$2" | sed 's/%Y %Z/${second} ${second}/; s/%z/today.000000000 +0000/'); shift 2`;
-  fs.writeFileSync(
-    `${own.bin}/stat`,
-    `#!/bin/sh\n[ "$1" = -c ] || exit\n${stat}\nexec /usr/bin/stat -c "$format" "$@"`,
-    {
-      mode: 0o755,
-    },
-  );
+  own.replaceTool('stat', `[ "$1" = -c ] || exit\n${stat}\nexec /usr/bin/stat -c "$format" "$@"`);
   const site = new Site(own);
   await site.sync();
   await site.sync();
@@ -181,10 +175,10 @@ test('a large file that changes while its parts are reused is never placed', asy
   await site.sync();
   site.edit({ large: Buffer.concat([noise(6e6), Buffer.from('more')]) });
   const spoil = `case $* in *skip=*) printf rot 1<>${site.live('large')} ;; esac`;
-  fs.writeFileSync(`${own.bin}/dd`, `#!/bin/sh\n${spoil}\nexec /bin/dd "$@"`, { mode: 0o755 });
+  const restore = own.replaceTool('dd', `${spoil}\nexec /bin/dd "$@"`);
   expect((await site.trySync()).output).toContain('large changed on the host during the sync');
   expect(fs.existsSync(`${site.claim}/notes`)).toBe(false);
-  fs.rmSync(`${own.bin}/dd`);
+  restore();
   await site.sync();
   site.expectEqual();
 });
@@ -196,7 +190,7 @@ test('the streams of an upload never race to create a folder', async () => {
     Object.fromEntries([...Array(12).keys()].map((n) => [`a/b${n % 3}/${n}`, noise(2e6, n)])),
   );
   const countFolders = `for stage; do :; done; find "$stage" -mindepth 1 -type d | wc -l >>${site.area}/log`;
-  fs.writeFileSync(`${own.bin}/tar`, `#!/bin/sh\n${countFolders}\nexec /bin/tar "$@"`, { mode: 0o755 });
+  own.replaceTool('tar', `${countFolders}\nexec /bin/tar "$@"`);
   await site.sync();
   site.expectEqual();
   expect(site.takeLog()).toMatch(/^(4\n){6,}$/);
@@ -210,17 +204,17 @@ test('nothing goes live if a stream fails after its last frame was sent', async 
   site.edit(Object.fromEntries([...Array(12).keys()].map((n) => [`${n}`, noise(2e6, n)])));
   site.edit({ 'a.txt': 'two', last: '' });
   // Only the first stream works in the destination. It leaves the last frame to another.
-  const tar = `#!/bin/sh
+  const tar = `
     for stage; do :; done
     while [ "$PWD" = ${site.destination} ] && [ ! -e "$stage/last" ]; do sleep 0.05; done
     /bin/tar "$@" || exit
     [ "$PWD" != ${site.destination} ] && [ -e "$stage/last" ] && mkdir ${site.area}/once || exit 0
     sleep 1; echo the last frame is refused >&2; exit 1`;
-  fs.writeFileSync(`${own.bin}/tar`, tar, { mode: 0o755 });
+  const restore = own.replaceTool('tar', tar);
   expect((await site.trySync()).output).toContain('the last frame is refused');
   expect(readTree(site.destination)).toEqual({ 'a.txt': '644 one' });
   expect(fs.readFileSync(`${site.claim}/manifest`)).toEqual(manifest);
-  fs.rmSync(`${own.bin}/tar`);
+  restore();
   await site.sync();
   site.expectEqual();
 });
@@ -230,9 +224,7 @@ test('a session whose runner falls silent gives up its lock', async () => {
   const [site, tripwire] = [new Site(own), new Tripwire(own)];
   // The watchdog's clock stands until the check has run, and then runs a thousand times faster.
   const clock = `until [ -e ${site.area}/checked ]; do /bin/sleep 0.05; done; set 0.005`;
-  fs.writeFileSync(`${own.bin}/sleep`, `#!/bin/sh\n[ "$1" != 5 ] || { ${clock}; }\nexec /bin/sleep "$@"`, {
-    mode: 0o755,
-  });
+  const restore = own.replaceTool('sleep', `[ "$1" != 5 ] || { ${clock}; }\nexec /bin/sleep "$@"`);
   site.props = {
     healthCheck: ['touch ../checked; false'],
     healthCheckAttempts: 2,
@@ -241,7 +233,7 @@ test('a session whose runner falls silent gives up its lock', async () => {
   const runner = site.startSync();
   await until(() => fs.existsSync(`${site.area}/checked`));
   await until(() => !tripwire.isSessionAlive).finally(() => runner.kill());
-  fs.rmSync(`${own.bin}/sleep`);
+  restore();
   site.props = {};
   expect((await site.sync()).output).not.toContain('Waiting');
 });

@@ -6,7 +6,7 @@ import { noise, readTree } from './support/trees';
 
 async function siteWith(tool: string, script: string, files: Record<string, string | Buffer>) {
   const server = await startSshd();
-  fs.writeFileSync(`${server.bin}/${tool}`, `#!/bin/sh\n${script}`, { mode: 0o755 });
+  server.replaceTool(tool, script);
   return new Site(server, files);
 }
 

@@ -18,10 +18,8 @@ const spread = (text) => Object.fromEntries([...Array(60).keys()].map((n) => [`d
 
 /** For the length of `use`, the server's mv first runs this clause of a `case` on its arguments. */
 async function withMv(server, clause: string, use: () => Promise<void>) {
-  const [mv, aside] = [`${server.bin}/mv`, `${server.folder}/mv`];
-  if (fs.existsSync(mv)) fs.renameSync(mv, aside);
-  fs.writeFileSync(mv, `#!/bin/sh\ncase $* in ${clause} ;; esac\nexec /bin/mv "$@"`, { mode: 0o755 });
-  await use().finally(() => (fs.existsSync(aside) ? fs.renameSync(aside, mv) : fs.rmSync(mv)));
+  const restore = server.replaceTool('mv', `case $* in ${clause} ;; esac\nexec /bin/mv "$@"`);
+  await use().finally(restore);
 }
 
 describe.each([

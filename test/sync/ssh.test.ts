@@ -150,10 +150,9 @@ describe('logs in', () => {
   test('and runs everything through sudo, without a password prompt', async () => {
     const own = await startSshd();
     const site = siteWith({ sudo: true }, own);
-    const sudo = (script) => fs.writeFileSync(`${own.bin}/sudo`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-    sudo('echo "sudo: a password is required" >&2; exit 1');
+    own.replaceTool('sudo', 'echo "sudo: a password is required" >&2; exit 1');
     expect((await site.trySync()).output).toMatch(/a password is required\n.*work without a password/);
-    sudo(`echo "$*" >${site.area}/log; shift 2; exec "$@"`);
+    own.replaceTool('sudo', `echo "$*" >${site.area}/log; shift 2; exec "$@"`);
     await site.sync();
     site.expectEqual();
     expect(site.takeLog()).toBe('-n -H sh -c read -r line; eval "$line"\n');

@@ -25,18 +25,20 @@ export class Tripwire {
   constructor(server: SshServer) {
     const folder = (this.folder = server.makeFolder('tripwire'));
     // Hooks start shells too, but the session's own is the one that reads its commands.
-    const shell = `#!/bin/sh\ncase $2 in read* | eval*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`;
-    fs.writeFileSync(`${server.bin}/sh`, shell, { mode: 0o755 });
+    server.replaceTool(
+      'sh',
+      `case $2 in read* | eval*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`,
+    );
     for (const tool of TOOLS) {
       const real = ['/usr/bin', '/bin'].map((bin) => `${bin}/${tool}`).find((file) => fs.existsSync(file));
-      const script = `#!/bin/sh
+      const script = `
         echo >>${folder}/count
         if read point 2>/dev/null <${folder}/point && [ "$(wc -l <${folder}/count)" -ge "$point" ]; then
           echo >${folder}/tripped
           while [ -e ${folder}/point ]; do sleep 0.02; done
         fi
         exec ${real} "$@"`;
-      fs.writeFileSync(`${server.bin}/${tool}`, script, { mode: 0o755 });
+      server.replaceTool(tool, script);
     }
   }
 
