@@ -6,7 +6,13 @@ import path from 'node:path';
 import { ensureDependencies, ensureTools, root, run } from './tools.mjs';
 
 ensureDependencies();
-const env = ensureTools(['terraform', 'ssh', 'sshd', ...(process.getuid() === 0 ? ['nss-wrapper'] : [])]);
+const env = ensureTools([
+  'cdktf',
+  'terraform',
+  'ssh',
+  'sshd',
+  ...(process.getuid() === 0 ? ['nss-wrapper'] : []),
+]);
 if (!process.argv.includes('--no-build')) run('npx', ['projen', 'quick-build']);
 
 const { SshServer } = await import('../test/support/sshd-server.js');
@@ -23,13 +29,12 @@ function write(name, content) {
 
 async function cdktf(...args) {
   console.log(`\n$ cdktf ${args.join(' ')}`);
-  const program = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
   const options = {
     cwd: project,
     stdio: 'inherit',
     env: { ...env, NODE_PATH: path.join(root, 'node_modules') },
   };
-  const [status] = await once(spawn(process.execPath, [program, ...args], options), 'exit');
+  const [status] = await once(spawn('cdktf', args, options), 'exit');
   if (status !== 0) throw new Error(`cdktf ended with status ${status}.`);
 }
 

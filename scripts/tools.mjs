@@ -34,6 +34,16 @@ const programs = {
 const providers = ['local', 'null', 'archive', 'external'];
 
 const others = {
+  /** The archived cdktf CLI has a native part that is not built for Node 23 and later. Apps keep this Node. */
+  cdktf() {
+    const modules = path.join(root, 'node_modules');
+    const loadsNativePart =
+      spawnSync(process.execPath, [path.join(modules, '@cdktf/node-pty-prebuilt-multiarch')]).status === 0;
+    const node = loadsNativePart ? process.execPath : path.join(installConda('nodejs=20'), 'bin/node');
+    const command = [node, path.join(modules, 'cdktf-cli/bundle/bin/cdktf.js')].map(quote).join(' ');
+    writeExecutable(path.join(bin, 'cdktf'), `#!/bin/sh\nexec ${command} "$@"\n`);
+  },
+
   /** Lets the test sshd have its own users, so that tests never touch the system's accounts. */
   'nss-wrapper'() {
     const link = path.join(tools, 'libnss_wrapper.so');
@@ -50,7 +60,7 @@ const others = {
 
 export const testTools = [
   ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
-  ...['local', 'null', 'pyyaml', 'python-build'],
+  ...['cdktf', 'local', 'null', 'pyyaml', 'python-build'],
 ];
 
 /** Makes the named tools available, and returns the environment in which they are found. */
@@ -192,6 +202,16 @@ function isAtLeast(program, [major, minor]) {
 function symlink(target, link) {
   fs.rmSync(link, { force: true });
   fs.symlinkSync(target, link);
+}
+
+function quote(word) {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** By a rename, since tests may be running the old one. */
+function writeExecutable(file, text) {
+  fs.writeFileSync(`${file}.${process.pid}`, text, { mode: 0o755 });
+  fs.renameSync(`${file}.${process.pid}`, file);
 }
 
 function fail(message) {

@@ -7,7 +7,17 @@ import { root } from '../../scripts/tools.mjs';
 import { appIn, Syncer, withDistantHost } from '../support/sync-contenders.mjs';
 import { layouts, writeLargeFile, writeTree } from '../support/trees.mjs';
 
-export const tools = ['terraform', 'tofu', 'ssh', 'sshd', 'nss-wrapper', 'rsync', 'external', 'archive'];
+export const tools = [
+  'cdktf',
+  'terraform',
+  'tofu',
+  'ssh',
+  'sshd',
+  'nss-wrapper',
+  'rsync',
+  'external',
+  'archive',
+];
 
 const OURS = { SyncedDirectory: ['SyncedDirectory'] };
 const TAR = { '`tar`, `md5sum` and `rsync -az`': ['tar | md5sum', { flags: '-az' }] };

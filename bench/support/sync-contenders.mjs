@@ -9,7 +9,6 @@ import { SshServer } from '../../test/support/sshd-server.js';
 import { floorOverrides, recipeOverrides } from './sync-recipes.mjs';
 
 const APP = path.join(root, 'bench/support/sync-app.cjs');
-const CDKTF = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
 
 /** Calls `use` with an sshd that has rsync, and lies 40 ms away. */
 export async function withDistantHost(bench, use) {
@@ -92,7 +91,7 @@ export class Syncer {
   }
 
   cdktf(...args) {
-    return this.bench.run('node', [CDKTF, ...args], { cwd: this.folder, env: this.env });
+    return this.bench.run('cdktf', args, { cwd: this.folder, env: this.env });
   }
 
   run(...args) {

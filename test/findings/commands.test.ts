@@ -3,8 +3,6 @@ import { Project } from '../support/project';
 import { run } from '../support/run';
 import { root } from '../support/tools';
 
-const CDKTF = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
-
 const appWith = (severities: string[]) => `
   const { App, TerraformStack } = require('cdktf');
   const { CheckingAspect } = require(${JSON.stringify(root)});
@@ -23,9 +21,9 @@ const appWith = (severities: string[]) => `
   app.synth();`;
 
 describe.each([
-  ['node', ['app.js']],
-  ['cdktf synth', [CDKTF, 'synth']],
-])('under %s', (_, args) => {
+  ['node', 'app.js'],
+  ['cdktf', 'synth'],
+])('under %s %s', (program, argument) => {
   test.each([
     [['warning', 'unknown'], 0],
     [['warning', 'error'], 1],
@@ -39,7 +37,7 @@ describe.each([
     };
     project.write({ 'cdktf.json': JSON.stringify(config), 'app.js': appWith(severities) });
     const env = { ...project.env, NODE_PATH: path.join(root, 'node_modules') };
-    const result = await run(process.execPath, args, { cwd: project.folder, env });
+    const result = await run(program, [argument], { cwd: project.folder, env });
 
     const expected = severities.flatMap((severity) =>
       ['one', 'two', 'all'].map((place) => `${severity} about ${place}`),

@@ -7,8 +7,7 @@ import { HERE, LockProject } from './support/lock-project';
 const ACME_LOCAL = 'providers.example.com/acme/local';
 
 function cdktf(project: LockProject, ...args: string[]) {
-  const program = path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js');
-  return run(process.execPath, [program, ...args], { cwd: project.folder, env: project.env });
+  return run('cdktf', args, { cwd: project.folder, env: project.env });
 }
 
 function install(project: LockProject): void {

@@ -5,6 +5,7 @@ import { Findings, Runner, SyncedDirectory, Target } from 'cdktf-groundwork';
 import { temporaryFolder } from '../support/files';
 import { Project } from '../support/project';
 import { engines, toolPath } from '../support/tools';
+import { nodeToCarry } from './support/languages';
 import { workload } from './support/workload';
 
 /** A PATH with only the named programs. */
@@ -22,10 +23,11 @@ test.each(engines)(
   async (engine) => {
     const project = new Project({ engine });
     const { define, hostFile, hasImage, destination } = await workload(project);
+    const node = nodeToCarry(project);
     const synthCarrying = () =>
       project.synth((stack, app) => {
         define(stack);
-        Runner.of(app).carryNode(process.execPath);
+        Runner.of(app).carryNode(node);
       });
     project.env.PATH = pathWith(engine, 'ssh');
 

@@ -5,7 +5,6 @@ import { succeeded } from '../support/run';
 import { root } from '../support/tools';
 import { install, INSTALL_TIMEOUT, shell } from './support/languages';
 
-const CDKTF = path.join(root, 'node_modules/.bin/cdktf');
 const examples = fs.readdirSync(path.join(root, 'examples'), { withFileTypes: true });
 const languageOf = (name: string) => require(path.join(root, 'examples', name, 'cdktf.json')).language;
 const namesIn = (...languages: string[]) =>
@@ -56,7 +55,7 @@ test.each(namesIn('python', 'go'))(
     const project = new Project();
     copy(name, project.folder);
     await install(project, languageOf(name));
-    succeeded(await shell(project, `${CDKTF} deploy --auto-approve`));
+    succeeded(await shell(project, `cdktf deploy --auto-approve`));
     const placed = (file: string) =>
       fs.readFileSync(path.join(project.home, 'groundwork-example', file), 'utf8');
     expect(['index.html', 'greeting.txt'].map(placed)).toEqual(['<h1>It works</h1>\n', 'Hello']);

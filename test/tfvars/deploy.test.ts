@@ -31,7 +31,7 @@ function projectWith(files: Record<string, string>, options = {}): Project {
 const inProject = (project: Project, ...args: string[]) =>
   run(process.execPath, args, { cwd: project.folder, env: project.env });
 const cdktf = (project: Project, ...args: string[]) =>
-  inProject(project, path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js'), ...args);
+  run('cdktf', args, { cwd: project.folder, env: project.env });
 
 /** The outputs in the state, which is then removed so that the next run starts afresh. */
 function takeOutputs(project: Project) {

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Project } from '../../support/project';
 import { run, succeeded } from '../../support/run';
@@ -24,6 +25,15 @@ export async function install(project: Project, language: Language, flavour: Fla
 /** Runs a command line in the project, whatever its exit status. */
 export function shell(project: Project, command: string, cwd = project.folder) {
   return run('sh', ['-c', command], { cwd, env: project.env });
+}
+
+/** This Node. Unlike an official build, conda's finds its libraries in the `lib` beside its folder. */
+export function nodeToCarry(project: Project): string {
+  if (process.config.variables.node_shared) {
+    fs.mkdirSync(project.stackFolder, { recursive: true });
+    fs.symlinkSync(path.resolve(process.execPath, '../../lib'), path.join(project.stackFolder, 'lib'));
+  }
+  return process.execPath;
 }
 
 /** A project has a home of its own, in which Go would download and compile everything again. */

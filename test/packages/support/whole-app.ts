@@ -5,7 +5,7 @@ import { testProviderMirror, withTestProvider } from '../../proxmox/support/site
 import { succeeded } from '../../support/run';
 import { startSshd } from '../../support/sshd';
 import { Engine, providerMirror, root } from '../../support/tools';
-import { Flavour, install, Language, shell } from './languages';
+import { Flavour, install, Language, nodeToCarry, shell } from './languages';
 
 const IMAGE = 'a disk image';
 /** The app suppresses the first. The second is a warning, since the test provider has no SSH settings. */
@@ -46,7 +46,7 @@ export async function deployAndMove(language: Language, engine: Engine) {
     'settings.json': JSON.stringify({
       platforms: [`${process.platform}_${process.arch.replace('x64', 'amd64')}`],
       mirrors: [providerMirror, await testProviderMirror()],
-      node: process.execPath,
+      node: nodeToCarry(project),
       url: `${server.origin}/disk.qcow2`,
       sha256: sha256(IMAGE),
       login: sshd.login,
