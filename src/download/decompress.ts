@@ -8,6 +8,7 @@ import { createGunzip } from 'node:zlib';
 import { errorCode, errorMessage, UserError } from '../common/errors';
 import { MIB, writeAt } from './disk';
 import { Compression } from './file-name';
+import { noteSpent } from './spent-chunks';
 
 /** The system's programs, because the JavaScript decoders of these formats miss damage. */
 const PROGRAMS = {
@@ -66,6 +67,7 @@ async function writeSparse(chunks: Readable, target: string): Promise<string> {
       if (!chunk.equals(zeros.subarray(0, chunk.length))) writeAt(descriptor, chunk, length);
       hash.update(chunk);
       length += chunk.length;
+      noteSpent(chunk);
     }
     fs.ftruncateSync(descriptor, length);
     return hash.digest('hex');

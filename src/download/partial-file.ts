@@ -5,6 +5,7 @@ import { Algorithm } from './digest';
 import { readRecord, requireSpace, writeAt } from './disk';
 import { FileHash } from './file-hash';
 import { checkVersion } from './request';
+import { noteSpent } from './spent-chunks';
 
 const VERSION = 1;
 const SAVE_INTERVAL_MS = 250;
@@ -94,6 +95,7 @@ export class PartialFile {
   /** Writes the next bytes of `gap`. */
   fill(gap: Gap, bytes: Buffer): void {
     writeAt(this.descriptor, bytes, gap.start);
+    noteSpent(bytes);
     gap.start += bytes.length;
     this.received += bytes.length;
     if (gap.start === gap.end) this.gaps.splice(this.gaps.indexOf(gap), 1);
