@@ -36,12 +36,16 @@ const providers = ['local', 'null', 'archive', 'external'];
 const others = {
   /** The archived cdktf CLI has a native part that is not built for Node 23 and later. Apps keep this Node. */
   cdktf() {
-    const modules = path.join(root, 'node_modules');
-    const loadsNativePart =
-      spawnSync(process.execPath, [path.join(modules, '@cdktf/node-pty-prebuilt-multiarch')]).status === 0;
-    const node = loadsNativePart ? process.execPath : path.join(installConda('nodejs=20'), 'bin/node');
-    const command = [node, path.join(modules, 'cdktf-cli/bundle/bin/cdktf.js')].map(quote).join(' ');
-    writeExecutable(path.join(bin, 'cdktf'), `#!/bin/sh\nexec ${command} "$@"\n`);
+    ensureDependencies();
+    const nativePart = path.join(root, 'node_modules/@cdktf/node-pty-prebuilt-multiarch');
+    const fromScript = (file) => `"\${0%/*}"/${quote(path.relative(bin, file))}`;
+    const otherNode = () => installConda('nodejs=20', 'The cdktf CLI needs Node 20 or 22. Run this with one');
+    const node =
+      spawnSync(process.execPath, [nativePart]).status === 0
+        ? quote(process.execPath)
+        : fromScript(path.join(otherNode(), 'bin/node'));
+    const cli = fromScript(path.join(root, 'node_modules/cdktf-cli/bundle/bin/cdktf.js'));
+    writeExecutable(path.join(bin, 'cdktf'), `#!/bin/sh\nexec ${node} ${cli} "$@"\n`);
   },
 
   /** Lets the test sshd have its own users, so that tests never touch the system's accounts. */
@@ -143,14 +147,13 @@ function mirrorFromRegistry(name) {
   return status === 0;
 }
 
-function installConda(name) {
+function installConda(name, remedy = `${name} is missing. Install it`) {
   const prefix = path.join(tools, 'conda', name);
+  if (fs.existsSync(path.join(prefix, 'conda-meta'))) return prefix;
   const client = condaClient();
-  if (!client) fail(`${name} is missing. Install it, or install micromamba so that this script can.`);
-  if (!fs.existsSync(path.join(prefix, 'conda-meta'))) {
-    console.log(`Installing ${name} from conda-forge into .tools/`);
-    run(client, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', name]);
-  }
+  if (!client) fail(`${remedy}, or install micromamba so that this script can get it.`);
+  console.log(`Installing ${name} from conda-forge into .tools/`);
+  run(client, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', name]);
   return prefix;
 }
 
