@@ -20,7 +20,7 @@ const domains = {
   locks: ['hcl'],
   tfvars: ['hcl'],
 };
-const layers = [...Object.keys(domains), 'wiring', 'aspects', 'constructs', 'bin', 'index'];
+const layers = [...Object.keys(domains), 'cdktf', 'findings', 'aspects', 'constructs', 'bin', 'index'];
 const restrict = (folder, ...patterns) => ({
   files: [`src/${folder}/**`],
   rules: { 'no-restricted-imports': ['error', { patterns }] },
@@ -48,8 +48,5 @@ export default typescript.config(
     restrict(folder, cdktf, outside(folder, ['common', ...uses])),
   ),
   restrict('bin', cdktf, outside('bin', Object.keys(domains))),
-  restrict('wiring', outside('wiring', [...Object.keys(domains), 'aspects']), {
-    regex: '^\\.\\./aspects/(?!findings/)',
-    message: 'Of the aspects, wiring uses only the findings.',
-  }),
+  restrict('cdktf', outside('cdktf', [...Object.keys(domains), 'findings'])),
 );

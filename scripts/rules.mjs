@@ -7,7 +7,7 @@ import * as esbuild from 'esbuild';
 import * as prettier from 'prettier';
 import { root } from './tools.mjs';
 
-const TABLE = 'src/aspects/findings/rule-severities.ts';
+const TABLE = 'src/findings/rule-severities.ts';
 
 /** Loads the source, so that no build is needed. Only the modules that define rules are run. */
 async function collectRules() {

@@ -1,5 +1,5 @@
 export * from './aspects/datastores';
-export * from './aspects/findings';
+export * from './findings';
 export * from './aspects/platforms';
 export * from './aspects/tfvars';
 export * from './constructs/download';

@@ -12,7 +12,7 @@
  * After adding or rewording one, run `node scripts/rules.mjs` and commit what it writes. That lists the
  * rule in docs/rules.md and makes its id known to suppressions and severity overrides.
  *
- * Findings reach the user through `CheckingAspect` or `reportAtSynth` in src/aspects/findings.
+ * Findings reach the user through `CheckingAspect` or `reportAtSynth` in src/findings.
  */
 import * as path from 'node:path';
 

@@ -1,7 +1,7 @@
 /** Collects the providers that a module and the modules below it require. */
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { LONG_TEXTS_FILE } from '../common/stack-files';
+import { LONG_TEXTS_FILE } from '../common/long-texts-file';
 import { errorCode, errorMessage } from '../common/errors';
 import { displayPath } from '../common/finding';
 import { readText } from '../hcl/decode';

@@ -12,7 +12,7 @@ import {
 } from 'cdktf';
 import { CheckingAspect, Findings, Severity, Suppressions } from 'cdktf-groundwork';
 import { Construct } from 'constructs';
-import { reportAtSynth } from '../../lib/aspects/findings/synth-checks';
+import { reportAtSynth } from '../../lib/findings/synth-checks';
 import { cannotKnow, finding } from '../../lib/common/finding';
 import { temporaryFolder } from '../support/files';
 import { Project } from '../support/project';

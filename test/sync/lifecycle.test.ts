@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { TerraformVariable } from 'cdktf';
 import { SyncedDirectory, Target, TriggerResource } from 'cdktf-groundwork';
-import { PlainResource } from '../../src/wiring/blocks';
+import { PlainResource } from '../../src/cdktf/blocks';
 import { startSshd } from '../support/sshd';
 import { engines } from '../support/tools';
 import { Site } from './support/site';

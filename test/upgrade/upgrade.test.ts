@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import * as groundwork from 'cdktf-groundwork';
 import { formatRecord, readRecord } from '../../src/locks/record';
-import { PlainResource } from '../../src/wiring/blocks';
+import { PlainResource } from '../../src/cdktf/blocks';
 import { serve, sha256 } from '../download/support/server';
 import { testProviderMirror, withTestProvider } from '../proxmox/support/site';
 import { writeFiles } from '../support/files';

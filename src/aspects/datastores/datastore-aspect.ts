@@ -1,7 +1,7 @@
 import { IConstruct } from 'constructs';
-import { CheckingAspect } from '../findings/checking-aspect';
-import type { CheckRun } from '../findings/synth-checks';
-import type { CheckingAspectOptions } from '../findings/types';
+import { CheckingAspect } from '../../findings/checking-aspect';
+import type { CheckRun } from '../../findings/synth-checks';
+import type { CheckingAspectOptions } from '../../findings/types';
 import type { Inventory } from './inventory';
 
 /** Options for `DatastoreAspect`. */

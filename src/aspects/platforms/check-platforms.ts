@@ -10,9 +10,9 @@ import { REMOTE_PLATFORM } from '../../locks/platforms';
 import { StackRequest, writeRequests } from '../../locks/request';
 import { stackRequirements } from '../../locks/requirements';
 import { DELIVERED_VARIABLES_FILE } from '../../tfvars/delivered-file';
-import { acceptedAt } from '../findings/policy';
-import { CheckRun } from '../findings/synth-checks';
-import { SynthesizedStack } from '../findings/synthesized-stack';
+import { acceptedAt } from '../../findings/policy';
+import { CheckRun } from '../../findings/synth-checks';
+import { SynthesizedStack } from '../../findings/synthesized-stack';
 import { CoverageOutcome, PlatformCoverage, PlatformsAspectOptions } from './types';
 
 const STAGED_FILES = 'groundwork';

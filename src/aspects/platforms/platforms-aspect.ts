@@ -1,8 +1,8 @@
 import { Token } from 'cdktf';
 import { IConstruct } from 'constructs';
-import { CheckingAspect } from '../findings';
-import { addClaim, nearestClaim } from '../findings/stack-claims';
-import type { CheckRun } from '../findings/synth-checks';
+import { CheckingAspect } from '../../findings';
+import { addClaim, nearestClaim } from '../../findings/stack-claims';
+import type { CheckRun } from '../../findings/synth-checks';
 import { PlatformCoverage, PlatformsAspectOptions } from './types';
 
 /**

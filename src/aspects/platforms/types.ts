@@ -1,4 +1,4 @@
-import { CheckingAspectOptions } from '../findings';
+import { CheckingAspectOptions } from '../../findings';
 
 /** The program that runs the stacks. */
 export enum TerraformEngine {

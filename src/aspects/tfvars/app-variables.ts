@@ -11,10 +11,10 @@ import { writeRecord } from '../../tfvars/record';
 import { resolve } from '../../tfvars/resolve';
 import { checkUndeclared, DeclaredName } from '../../tfvars/undeclared';
 import { VariableFiles } from '../../tfvars/variable-file';
-import { resolveTokens } from '../../wiring/hcl-output';
-import { Claim, claimsOf, nearestClaim } from '../findings/stack-claims';
-import { CheckRun } from '../findings/synth-checks';
-import { SynthesizedStack } from '../findings/synthesized-stack';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { Claim, claimsOf, nearestClaim } from '../../findings/stack-claims';
+import { CheckRun } from '../../findings/synth-checks';
+import { SynthesizedStack } from '../../findings/synthesized-stack';
 
 /** One aspect's scope and options. */
 export interface Coverage extends Claim {

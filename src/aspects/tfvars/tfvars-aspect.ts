@@ -1,9 +1,9 @@
 import { App, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import { IConstruct } from 'constructs';
-import { CheckingAspect } from '../findings/checking-aspect';
-import { addClaim } from '../findings/stack-claims';
-import { addSynthCheck, CheckRun } from '../findings/synth-checks';
-import { CheckingAspectOptions, Severity } from '../findings/types';
+import { CheckingAspect } from '../../findings/checking-aspect';
+import { addClaim } from '../../findings/stack-claims';
+import { addSynthCheck, CheckRun } from '../../findings/synth-checks';
+import { CheckingAspectOptions, Severity } from '../../findings/types';
 import type { AppVariables, Coverage } from './app-variables';
 
 /** Options for `TfvarsAspect`. */

@@ -1,7 +1,7 @@
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { PlainResource } from '../../wiring/blocks';
-import { resolveTokens } from '../../wiring/hcl-output';
+import { PlainResource } from '../../cdktf/blocks';
+import { resolveTokens } from '../../cdktf/hcl-output';
 import { IDENTITY_LENGTH } from './image-names';
 import { IMAGES_FOLDER, imagesReaching, isObject, narrowest, WiredImage } from './image-uses';
 import { computesWithContent, pinnedValue } from './pinned-value';

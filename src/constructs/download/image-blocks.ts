@@ -1,9 +1,9 @@
 import { dependable } from 'cdktf';
 import { Construct } from 'constructs';
 import { DownloadJob, DownloadRequest, JOB_PREFIX, REQUEST_VERSION } from '../../download/request';
-import { PlainBlock, PlainLocal } from '../../wiring/blocks';
-import { resolveTokens } from '../../wiring/hcl-output';
-import { Staging } from '../../wiring/staging';
+import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { StackFiles } from '../../cdktf/stack-files';
 import { DownloadedImageProps } from './downloaded-image-props';
 import { identityLocal, localFileName } from './image-names';
 import { asText, requestOf } from './image-request';
@@ -68,7 +68,7 @@ export class ImageBlocks implements WiredImage {
 }
 
 function stageJob(image: Construct, request: DownloadRequest, local: PlainLocal): void {
-  Staging.of(image).addJson(`${JOB_PREFIX}${local.friendlyUniqueId}.json`, (): DownloadJob => {
+  StackFiles.of(image).addJson(`${JOB_PREFIX}${local.friendlyUniqueId}.json`, (): DownloadJob => {
     const hasTokens = JSON.stringify(resolveTokens(image, request)) !== JSON.stringify(request);
     return {
       version: REQUEST_VERSION,

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { CREDENTIALS } from '../../download/credentials';
 import { COMPRESSIONS, fileNameOfUrl, unpackedName } from '../../download/file-name';
 import { DownloadRequest } from '../../download/request';
-import { PlainLocal } from '../../wiring/blocks';
+import { PlainLocal } from '../../cdktf/blocks';
 import { asText } from './image-request';
 
 export const IDENTITY_LENGTH = 32;

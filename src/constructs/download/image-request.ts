@@ -1,9 +1,10 @@
 import * as path from 'node:path';
-import { App, TerraformStack, Token } from 'cdktf';
+import { Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { errorMessage } from '../../common/errors';
 import { checkRequest, DownloadRequest, REQUEST_VERSION } from '../../download/request';
-import { literalAroundTokens } from '../../wiring/escape';
+import { literalAroundTokens } from '../../cdktf/escape';
+import { stackFolderOf } from '../../cdktf/stack-folder';
 import { DownloadedImageProps } from './downloaded-image-props';
 
 /** The options with their defaults. All that is not a token is checked. */
@@ -43,7 +44,5 @@ export function asText(value: unknown): unknown {
 
 function seenFromStackFolder(image: Construct, folder: string): string {
   if (Token.isUnresolved(folder) || path.isAbsolute(folder)) return folder;
-  const { outdir, manifest } = App.of(image);
-  const stackFolder = path.join(outdir, manifest.forStack(TerraformStack.of(image)).workingDirectory);
-  return path.relative(stackFolder, folder).replaceAll(path.sep, '/');
+  return path.relative(stackFolderOf(image), folder).replaceAll(path.sep, '/');
 }

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { PlainBlock, PlainLocal } from '../../wiring/blocks';
+import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
 
 /** Inside `.terraform`, which is left out of uploads to HCP Terraform and of most repositories. */
 export const IMAGES_FOLDER = '.terraform/groundwork';

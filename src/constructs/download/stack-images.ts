@@ -2,11 +2,11 @@ import * as path from 'node:path';
 import { Aspects, TerraformElement, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct, IConstruct } from 'constructs';
 import { updateFile } from '../../common/write-file';
-import { PlainBlock } from '../../wiring/blocks';
-import { resolveTokens } from '../../wiring/hcl-output';
-import { onSynthesize } from '../../wiring/on-synthesize';
-import { LOCAL_PROVIDER, requireProvider } from '../../wiring/providers';
-import { Staging } from '../../wiring/staging';
+import { PlainBlock } from '../../cdktf/blocks';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { onSynthesize } from '../../cdktf/on-synthesize';
+import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
+import { StackFiles } from '../../cdktf/stack-files';
 import { Consumer } from './consumer';
 import { imagesIn, WiredImage } from './image-uses';
 
@@ -17,8 +17,8 @@ const ENGINE_VERSIONS = { tf: '1.10.0', tofu: '1.11.0' };
 
 /** The arguments of a `local_command` block that starts the runner. */
 export function runnerCall(scope: Construct, ...args: string[]): Record<string, unknown> {
-  Staging.of(scope).addHttpClient();
-  const [command, script] = Staging.of(scope).runnerCommand();
+  StackFiles.of(scope).addHttpClient();
+  const [command, script] = StackFiles.of(scope).runnerCommand();
   return { command, arguments: [script, ...args] };
 }
 

@@ -1,7 +1,7 @@
 import { dependable, ITerraformDependable, TerraformProvider, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { typesThatHold } from '../../proxmox/storage-types';
-import { PlainBlock, PlainLocal } from '../../wiring/blocks';
+import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
 import { ProxmoxWiring } from './proxmox-wiring';
 
 export interface Target {

@@ -8,8 +8,8 @@ import {
   NAME_HASH_LENGTH,
 } from '../../proxmox/file-names';
 import { datastoreIdProblem } from '../../proxmox/inventory/datastore';
-import { BlockBody, PlainResource } from '../../wiring/blocks';
-import { literalAroundTokens } from '../../wiring/escape';
+import { BlockBody, PlainResource } from '../../cdktf/blocks';
+import { literalAroundTokens } from '../../cdktf/escape';
 import type { DatastoreFileProps } from './datastore-file-props';
 import { datastorePreconditions } from './datastore-preconditions';
 import { ProxmoxWiring } from './proxmox-wiring';

@@ -1,8 +1,8 @@
 import { Aspects, TerraformProvider, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { storageTypeCreatedBy } from '../../proxmox/storage-types';
-import { resolveTokens } from '../../wiring/hcl-output';
-import { ProviderRequirement, requireProvider } from '../../wiring/providers';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { ProviderRequirement, requireProvider } from '../../cdktf/providers';
 
 const ID = 'groundwork-proxmox';
 

@@ -6,8 +6,8 @@ import { MimePart, survivesUnencoded, writeMultipart } from '../../proxmox/snipp
 import { splitAtPlaceholders } from '../../proxmox/snippets/placeholders';
 import { needsHeader, Role, Source } from '../../proxmox/snippets/source';
 import { splitAtValues, YamlValue } from '../../proxmox/snippets/yaml-values';
-import { PlainLocal } from '../../wiring/blocks';
-import { literal } from '../../wiring/escape';
+import { PlainLocal } from '../../cdktf/blocks';
+import { literal } from '../../cdktf/escape';
 
 /** A snippet's content. It has `bytes` unless it holds tokens, and `template` if a Terraform string can carry it. */
 export interface SnippetBody {

@@ -1,6 +1,6 @@
 import { ITerraformDependable, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import { PlainResource } from '../../wiring/blocks';
+import { PlainResource } from '../../cdktf/blocks';
 import type { DatastoreFileProps } from './datastore-file-props';
 import type { SnippetContent } from './snippet-content';
 

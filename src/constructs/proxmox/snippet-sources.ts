@@ -5,7 +5,7 @@ import { errorMessage, UserError } from '../../common/errors';
 import { placeholder } from '../../proxmox/snippets/placeholders';
 import { Source } from '../../proxmox/snippets/source';
 import { checkDepth, isPlainObject, writeYaml } from '../../proxmox/snippets/write-yaml';
-import { TOKEN } from '../../wiring/escape';
+import { TOKEN } from '../../cdktf/escape';
 
 const MAX_FILE_MEBIBYTES = 8;
 

@@ -1,15 +1,15 @@
 import { Fn, TerraformStack, Token, ref } from 'cdktf';
 import { Construct } from 'constructs';
-import { reportAtSynth } from '../../aspects/findings/synth-checks';
+import { reportAtSynth } from '../../findings/synth-checks';
 import { writeFileAtomically } from '../../common/write-file';
 import { sha256 } from '../../proxmox/file-names';
 import { checkContent, checkSize } from '../../proxmox/snippets/content-rules';
 import { appearsSecret } from '../../proxmox/snippets/formats';
 import { Role } from '../../proxmox/snippets/source';
-import { PlainLocal } from '../../wiring/blocks';
-import { literalAroundTokens } from '../../wiring/escape';
-import { resolveTokens } from '../../wiring/hcl-output';
-import { Staging } from '../../wiring/staging';
+import { PlainLocal } from '../../cdktf/blocks';
+import { literalAroundTokens } from '../../cdktf/escape';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { StackFiles } from '../../cdktf/stack-files';
 import { chooseFileName, misuse, placeOnNodes } from './place-on-nodes';
 import { renderSnippet } from './snippet-body';
 import type { SnippetFileProps } from './snippet-file';
@@ -62,5 +62,5 @@ export function uploadSnippet(scope: Construct, props: SnippetFileProps) {
 /** Bytes that a Terraform string would alter travel as a file in the stack folder. */
 function stage(scope: Construct, bytes: Buffer): string {
   const name = `snippet-${sha256(scope.node.path).slice(0, 16)}`;
-  return Staging.of(scope).add(name, (file) => writeFileAtomically(file, bytes));
+  return StackFiles.of(scope).add(name, (file) => writeFileAtomically(file, bytes));
 }

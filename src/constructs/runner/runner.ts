@@ -23,7 +23,7 @@ export class Runner {
    * absolute or relative to the working directory. For HCP Terraform that is `bin/node` of `linux-x64`.
    */
   carryNode(binary: string): void {
-    const { carryNode } = require('../../wiring/carried-node') as typeof import('../../wiring/carried-node');
+    const { carryNode } = require('../../cdktf/carried-node') as typeof import('../../cdktf/carried-node');
     carryNode(this.owner, binary);
   }
 }

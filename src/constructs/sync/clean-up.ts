@@ -1,7 +1,7 @@
 import { Fn, ITerraformDependable, TerraformMetaArguments } from 'cdktf';
 import { Construct } from 'constructs';
 import { Cleanup, Site } from '../../sync/job';
-import { PlainResource } from '../../wiring/blocks';
+import { PlainResource } from '../../cdktf/blocks';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { requireStorable } from './target-settings';
 import { attributeOf, forEachExpression, templates, tokensIn, usesIterator } from './tokens';

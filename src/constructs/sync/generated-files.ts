@@ -4,7 +4,7 @@ import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
 import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
 import { readEntries } from '../../sync/source/staged-tree';
-import { literal, literalAroundTokens, splitAtTokens } from '../../wiring/escape';
+import { literal, literalAroundTokens, splitAtTokens } from '../../cdktf/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
 import { Source } from './source';

@@ -3,8 +3,8 @@ import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
 import { updateFile } from '../../common/write-file';
 import { Site, Template } from '../../sync/job';
-import { splitAtTokens } from '../../wiring/escape';
-import { Staging } from '../../wiring/staging';
+import { splitAtTokens } from '../../cdktf/escape';
+import { StackFiles } from '../../cdktf/stack-files';
 import { hasCollectionToken } from './tokens';
 
 export interface JobFile {
@@ -32,5 +32,5 @@ export function stageJob(scope: Construct, job: Site): JobFile {
     } satisfies Template;
   });
   const name = `sync-${hash('sha256', json).slice(0, 16)}.json`;
-  return { path: Staging.of(scope).add(name, (file) => updateFile(file, json, 0o600)), values };
+  return { path: StackFiles.of(scope).add(name, (file) => updateFile(file, json, 0o600)), values };
 }

@@ -4,7 +4,7 @@ import { ancestorsOf, Bytes, displayName, toBytes } from '../../sync/entry';
 import { GeneratedEntry, Site } from '../../sync/job';
 import { groupBy } from '../../sync/lists';
 import { readEntries } from '../../sync/source/staged-tree';
-import { resolveTokens } from '../../wiring/hcl-output';
+import { resolveTokens } from '../../cdktf/hcl-output';
 import { Source } from './source';
 import { forEachExpression, hasTokens, usesIterator } from './tokens';
 

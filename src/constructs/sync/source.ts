@@ -6,7 +6,8 @@ import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
 import { SourceOptions, stageSource } from '../../sync/source/stage-source';
 import { Summary } from '../../sync/source/staged-tree';
-import { Staging } from '../../wiring/staging';
+import { StackFiles } from '../../cdktf/stack-files';
+import { stackFolderOf } from '../../cdktf/stack-folder';
 import { requireKnown } from './options';
 
 export interface Source extends Summary {
@@ -18,11 +19,6 @@ export interface Source extends Summary {
 }
 
 const stagedByStack = new WeakMap<TerraformStack, Map<string, Source>>();
-
-export function stackFolderOf(scope: Construct): string {
-  const { outdir, manifest } = App.of(scope);
-  return path.resolve(outdir, manifest.forStack(TerraformStack.of(scope)).workingDirectory);
-}
 
 /** Copies a local folder into the stack folder, once for all constructs that read it alike. */
 export function stagedSource(scope: Construct, source: string, options: SourceOptions): Source {
@@ -38,11 +34,11 @@ export function stagedSource(scope: Construct, source: string, options: SourceOp
   if (staged.has(name)) return staged.get(name)!;
 
   // Staged right away, so that the hash and the copy come from one reading.
-  const folder = Staging.of(scope).add(name, () => {});
+  const folder = StackFiles.of(scope).add(name, () => {});
   const absoluteFolder = path.join(stackFolderOf(scope), folder);
   try {
     const summary = stageSource(root, options, absoluteFolder, App.of(scope).outdir);
-    const listingReference = Staging.of(scope).addLongText(name, summary.listing);
+    const listingReference = StackFiles.of(scope).addLongText(name, summary.listing);
     staged.set(name, { ...summary, folder, absoluteFolder, listingReference });
   } catch (error) {
     throw error instanceof UserError ? new UserError(`In source "${source}", ${error.message}`) : error;

@@ -1,7 +1,7 @@
 import { Fn, ITerraformIterator, ref, Token, Tokenization } from 'cdktf';
 import { Construct } from 'constructs';
-import { literalAroundTokens, splitAtTokens, TOKEN } from '../../wiring/escape';
-import { resolveTokens } from '../../wiring/hcl-output';
+import { literalAroundTokens, splitAtTokens, TOKEN } from '../../cdktf/escape';
+import { resolveTokens } from '../../cdktf/hcl-output';
 
 /** A copy of options in which tokens are strings. An iterator's `value`, for one, is an object. */
 export function withStringTokens<T>(data: T): T {

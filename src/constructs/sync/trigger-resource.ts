@@ -1,8 +1,8 @@
 import { TerraformMetaArguments } from 'cdktf';
 import { Construct } from 'constructs';
-import { BlockBody, PlainResource } from '../../wiring/blocks';
-import { NULL_PROVIDER, requireProvider } from '../../wiring/providers';
-import { Staging } from '../../wiring/staging';
+import { BlockBody, PlainResource } from '../../cdktf/blocks';
+import { NULL_PROVIDER, requireProvider } from '../../cdktf/providers';
+import { StackFiles } from '../../cdktf/stack-files';
 import { TriggerResource } from './props';
 
 /** Ready for the configuration. Unset values and empty maps are left out, so a new option plans nothing. */
@@ -40,6 +40,6 @@ export function triggerResource(
 
 /** A provisioner that starts one of the runner's actions without a shell. */
 export function runnerProvisioner(scope: Construct, action: string, settings: Record<string, unknown>) {
-  const interpreter = [...Staging.of(scope).runnerCommand(), action];
+  const interpreter = [...StackFiles.of(scope).runnerCommand(), action];
   return { provisioner: [{ 'local-exec': { interpreter, ...settings } }] };
 }

@@ -5,7 +5,7 @@ import { Checksum, DownloadedImage, SyncedDirectory, Target } from 'cdktf-ground
 import { serve, sha256 } from '../../download/support/server';
 import { Project } from '../../support/project';
 import { startSshd } from '../../support/sshd';
-import { PlainResource } from '../../../src/wiring/blocks';
+import { PlainResource } from '../../../src/cdktf/blocks';
 
 const IMAGE = 'a disk image';
 

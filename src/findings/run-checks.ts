@@ -8,8 +8,8 @@ import {
   formatLocation,
   Level,
   RuleFinding,
-} from '../../common/finding';
-import { updateFile } from '../../common/write-file';
+} from '../common/finding';
+import { updateFile } from '../common/write-file';
 import { removeLeftovers } from './leftovers';
 import { applyPolicy } from './policy';
 import { CheckRun, SynthCheck } from './synth-checks';

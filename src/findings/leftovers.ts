@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { App } from 'cdktf';
-import { removeSynthRecord } from '../../common/synth-record';
-import { removeDelivered } from '../../tfvars/delivered-file';
+import { removeSynthRecord } from '../common/synth-record';
+import { removeDelivered } from '../tfvars/delivered-file';
 import { claimsOf, nearestClaim } from './stack-claims';
 import { CheckRun } from './synth-checks';
 
@@ -16,7 +16,7 @@ export function removeLeftovers(app: App, { allStacks, outdir }: CheckRun): void
   for (const { stack, folder } of allStacks) {
     if (!nearestClaim('TfvarsAspect', stack)) removeDelivered(folder);
     if (!nearestClaim('PlatformsAspect', stack) && fs.existsSync(path.join(folder, 'terraform.d'))) {
-      (require('../../locks/bundle') as typeof import('../../locks/bundle')).bundlePackages(folder, []);
+      (require('../locks/bundle') as typeof import('../locks/bundle')).bundlePackages(folder, []);
     }
   }
 }

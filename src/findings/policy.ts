@@ -1,6 +1,6 @@
 import { IConstruct } from 'constructs';
-import { didYouMean } from '../../common/did-you-mean';
-import { Level, RuleFinding } from '../../common/finding';
+import { didYouMean } from '../common/did-you-mean';
+import { Level, RuleFinding } from '../common/finding';
 import { RULE_SEVERITIES } from './rule-severities';
 
 /** What the user has decided about rules on one construct. It holds for everything below it. */

@@ -1,6 +1,6 @@
 import { App, TerraformStack } from 'cdktf';
 import { IConstruct } from 'constructs';
-import type { RuleFinding } from '../../common/finding';
+import type { RuleFinding } from '../common/finding';
 import type { Reported } from './run-checks';
 import type { SynthesizedStack } from './synthesized-stack';
 import type { Finding } from './types';

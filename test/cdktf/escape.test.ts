@@ -1,7 +1,7 @@
 import { TerraformVariable } from 'cdktf';
 import fc from 'fast-check';
-import { PlainResource } from '../../src/wiring/blocks';
-import { literal, literalAroundTokens } from '../../src/wiring/escape';
+import { PlainResource } from '../../src/cdktf/blocks';
+import { literal, literalAroundTokens } from '../../src/cdktf/escape';
 import { Project } from '../support/project';
 import { engines } from '../support/tools';
 

@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import { reportAtSynth } from '../aspects/findings/synth-checks';
-import { LONG_TEXTS_FILE } from '../common/stack-files';
+import { reportAtSynth } from '../findings/synth-checks';
+import { LONG_TEXTS_FILE } from '../common/long-texts-file';
 import { updateFile } from '../common/write-file';
 import { carriedNodeOf, copyExecutable } from './carried-node';
 import { quoteText } from './hcl-output';
@@ -15,10 +15,10 @@ const RUNNER = 'runner.cjs';
 const HTTP_CLIENT = 'undici.cjs';
 
 /** Our folder inside a stack's folder: the runner, its jobs and their files. */
-export class Staging extends Construct {
-  static of(scope: Construct): Staging {
+export class StackFiles extends Construct {
+  static of(scope: Construct): StackFiles {
     const stack = TerraformStack.of(scope);
-    return (stack.node.tryFindChild(ID) as Staging | undefined) ?? new Staging(stack, ID);
+    return (stack.node.tryFindChild(ID) as StackFiles | undefined) ?? new StackFiles(stack, ID);
   }
 
   private readonly writers = new Map<string, (absolutePath: string) => void>();
