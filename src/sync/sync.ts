@@ -1,12 +1,15 @@
 import { converge } from './converge';
+import { Bytes } from './entry';
 import { Claim } from './host/claim';
 import { predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
 import { stalePlan, SyncJob } from './job';
 import { hide, log } from './log';
 import { readSummary } from './source/staged-tree';
+import { Wanted } from './transfer/content';
 import { withTransport } from './transport/connect';
 import { Session } from './transport/session';
+import { Transport } from './transport/transport';
 import { loadWanted, requireReadableNames, resolveOwners } from './wanted';
 
 /** Below it, the whole manifest arrives sooner than the request for a part of it would. */
@@ -14,6 +17,19 @@ const FILES_WORTH_PREDICTING = 2000;
 
 /** Makes the destination equal to the staged tree, and runs the hooks that this calls for. */
 export async function sync(job: SyncJob): Promise<void> {
+  const { hostName, summary } = await withTreeAndClaim(job, 'write', async (claim, wanted, transport) => ({
+    hostName: transport.name,
+    summary: await converge(job, transport, claim, wanted),
+  }));
+  log(`Synced ${job.destination} on ${hostName} in ${process.uptime().toFixed(1)} s: ${summary}.`);
+}
+
+/** Loads the job's tree and opens its claim on the host, which is all that `planSync` needs. */
+export async function withTreeAndClaim<T>(
+  job: SyncJob,
+  access: 'read' | 'write',
+  use: (claim: Claim, wanted: Map<Bytes, Wanted>, transport: Transport) => Promise<T>,
+): Promise<T> {
   hide(job.hidden);
   const tree = readSummary(job.tree.folder);
   if (tree?.contentHash !== job.tree.contentHash) throw stalePlan();
@@ -29,9 +45,7 @@ export async function sync(job: SyncJob): Promise<void> {
     predict: tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...wanted().values()]) : undefined,
   };
 
-  await withTransport(job, async (transport) => {
-    const use = (claim: Claim) => converge(job, transport, claim, wanted());
-    const summary = await withClaim(transport, job, 'write', use, preparation);
-    log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
-  });
+  return withTransport(job, (transport) =>
+    withClaim(transport, job, access, (claim) => use(claim, wanted(), transport), preparation),
+  );
 }

@@ -1,7 +1,7 @@
 import { pathsOf } from '../shell';
 import { sameContent } from './changes';
 import { Claim } from './claim';
-import { Placed } from './manifest';
+import { Placed, Update } from './manifest';
 
 /** Learns what the host has at every path that is ours or wanted, hashing only what could match. */
 export async function examine(claim: Claim, wanted: Placed[]): Promise<void> {
@@ -23,12 +23,16 @@ export function learnRuledOwners({ view }: Claim, entries: Placed[]): Promise<vo
 }
 
 /** Of the entries that an interrupted sync meant to place, keeps those that it did. */
-export function settleInterruptedSync(claim: Claim): void {
-  const { view, manifest } = claim;
-  if (manifest.pending.size === 0) return;
+export function outcomeOfInterruptedSync({ view, manifest }: Claim): Update | undefined {
+  if (manifest.pending.size === 0) return undefined;
   const set = [...manifest.pending.values()].filter((entry) => {
     const found = view.at(entry.path);
     return found && sameContent(entry, found);
   });
-  claim.record({ clear: ['pending'], set });
+  return { clear: ['pending'], set };
+}
+
+export function settleInterruptedSync(claim: Claim): void {
+  const outcome = outcomeOfInterruptedSync(claim);
+  if (outcome) claim.record(outcome);
 }
