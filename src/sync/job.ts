@@ -42,10 +42,21 @@ export interface Hook {
 
 export interface Hooks {
   readonly validate: Hook[];
+  readonly beforeChange: Hook[];
+  readonly verify: Hook[];
   readonly onChange: Hook[];
   readonly healthCheck: Hook[];
   readonly healthCheckAttempts: number;
   readonly healthCheckIntervalSeconds: number;
+  readonly healthCheckDelaySeconds?: number;
+  readonly healthCheckSuccesses?: number;
+}
+
+export interface Releases {
+  /** The live release counts. */
+  readonly keep: number;
+  /** Relative paths, as text, none inside another. A folder's ends with a slash. */
+  readonly shared: string[];
 }
 
 export interface GeneratedEntry extends Permissions {
@@ -75,6 +86,9 @@ export interface SyncJob extends Site {
   readonly tree: { readonly folder: string; readonly contentHash: string };
   readonly generated: GeneratedEntry[];
   readonly inPlace: string[];
+  readonly preserve: string[];
+  readonly purge: string[];
+  readonly releases?: Releases;
   readonly hooks: Hooks;
   /** Text that must never reach the log. */
   readonly hidden: string[];

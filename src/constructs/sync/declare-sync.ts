@@ -8,7 +8,7 @@ import { stackFolderOf } from '../../cdktf/stack-folder';
 import { CleanupResources } from './clean-up';
 import { planGeneratedFiles } from './generated-files';
 import { declareHostSync } from './host-sync';
-import { batchesOf, hooksOf, patterns, sourceOptionsOf } from './options';
+import { batchesOf, hooksOf, patterns, releasesOf, sourceOptionsOf } from './options';
 import { claimPaths } from './path-claims';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { stagedSource } from './source';
@@ -32,12 +32,17 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
     );
   }
   const generated = planGeneratedFiles(props.generatedFiles ?? [], source, options.rules);
-  const commands = [hooks.validate, hooks.onChange, hooks.healthCheck].flat().map(({ command }) => command);
+  const commands = Object.values(phasesOf(hooks))
+    .flat()
+    .map(({ command }) => command);
   const job = {
     label: scope.node.path,
     tree: { folder: source.folder, contentHash: source.contentHash },
     generated: generated.entries,
     inPlace: patterns('inPlace', props.inPlace),
+    preserve: patterns('preserve', props.preserve),
+    purge: patterns('purge', props.purge),
+    releases: releasesOf(props),
     hooks,
     hidden: [...generated.hidden, ...commands.flatMap(tokensIn)],
   };
@@ -46,7 +51,17 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
   const owner = triggerResource(scope, 'owner', kind, {}).getStringAttribute('id');
   const isFleet = Boolean(props.targets || forEach);
   const listing = { files: source.listingReference, text: literals(source.texts) };
-  const what = { content: source.contentHash, generated: generated.triggers, hooks: hookTriggers(hooks) };
+  const what = {
+    content: source.contentHash,
+    generated: generated.triggers,
+    hooks: hookTriggers(hooks),
+    preserve: listTrigger(job.preserve),
+    purge: listTrigger(job.purge),
+    releases: job.releases && {
+      keep: `${job.releases.keep}`,
+      shared: listTrigger(job.releases.shared) ?? '',
+    },
+  };
   const triggers = isFleet ? what : { ...what, ...listing };
 
   const cleanups = props.deleteOnDestroy ? new CleanupResources(scope, props) : undefined;
@@ -78,15 +93,23 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
 }
 
 /** A command with a token may hold a secret, so only its hash is shown. */
-function hookTriggers({ validate, onChange, healthCheck }: Hooks): Record<string, string> {
+function hookTriggers(all: Hooks): Record<string, string> {
   return Object.fromEntries(
-    Object.entries({ validate, onChange, healthCheck }).flatMap(([phase, hooks]) =>
+    Object.entries(phasesOf(all)).flatMap(([phase, hooks]) =>
       hooks.map(({ command, paths }, index) => {
         const text = paths ? `${command} (on ${paths.join(', ')})` : command;
         return [`${phase} ${index + 1}`, hasTokens(text) ? fingerprint(text) : literal(text)];
       }),
     ),
   );
+}
+
+function phasesOf({ validate, beforeChange, verify, onChange, healthCheck }: Hooks) {
+  return { validate, beforeChange, verify, onChange, healthCheck };
+}
+
+function listTrigger(list: string[]): string | undefined {
+  return list.length === 0 ? undefined : literal(list.join(', '));
 }
 
 function literals(map: Record<string, string>): Record<string, string> {

@@ -1,6 +1,7 @@
 import { UserError } from '../../common/errors';
 import { checkForm } from '../../sync/checks';
-import { Hook, Hooks } from '../../sync/job';
+import { isSafeRelativePath } from '../../sync/entry';
+import { Hook, Hooks, Releases } from '../../sync/job';
 import { Rule } from '../../sync/source/permissions';
 import { SourceOptions } from '../../sync/source/stage-source';
 import { PermissionRule, SyncedDirectoryProps } from './props';
@@ -31,8 +32,12 @@ export function hooksOf(props: SyncedDirectoryProps): Hooks {
       timeoutSeconds: wholeNumber('timeoutSeconds', hook.timeoutSeconds ?? timeoutSeconds, 1),
     };
   });
+  const ifGiven = (option: 'healthCheckDelaySeconds' | 'healthCheckSuccesses', least: number) =>
+    props[option] === undefined ? undefined : wholeNumber(option, props[option], least);
   return {
     validate: plain(props.validate),
+    beforeChange: plain(props.beforeChange),
+    verify: plain(props.verify),
     onChange: [...plain(props.onChange), ...byPath],
     healthCheck: plain(props.healthCheck),
     healthCheckAttempts: wholeNumber('healthCheckAttempts', props.healthCheckAttempts ?? 5, 1),
@@ -41,7 +46,31 @@ export function hooksOf(props: SyncedDirectoryProps): Hooks {
       props.healthCheckIntervalSeconds ?? 2,
       0,
     ),
+    healthCheckDelaySeconds: ifGiven('healthCheckDelaySeconds', 0),
+    healthCheckSuccesses: ifGiven('healthCheckSuccesses', 1),
   };
+}
+
+export function releasesOf({ releases, inPlace = [] }: SyncedDirectoryProps): Releases | undefined {
+  if (!releases) return undefined;
+  if (inPlace.length > 0) {
+    throw new UserError('A release never changes, so "inPlace" cannot go with "releases". Remove one.');
+  }
+  const { keep = 5, shared = [] } = releases;
+  requireKnown('The paths in releases.shared', shared);
+  const folders = shared.map((path) => path.replace(/\/?$/, '/'));
+  folders.forEach((folder, index) => {
+    if (!isSafeRelativePath(folder.slice(0, -1)) || /[*?]|^!/.test(folder)) {
+      throw new UserError(
+        `releases.shared takes plain paths inside a release, such as "uploads/", not "${shared[index]}".`,
+      );
+    }
+    const outer = folders.findIndex((other, at) => at !== index && folder.startsWith(other));
+    if (outer >= 0) {
+      throw new UserError(`In releases.shared, "${shared[outer]}" covers "${shared[index]}". Remove one.`);
+    }
+  });
+  return { keep: wholeNumber('releases.keep', keep, 1), shared };
 }
 
 /** The hosts in the order of their rollout. The one of `target` has no name. */

@@ -75,6 +75,24 @@ export interface GeneratedFile {
   readonly contentVersion?: string;
 }
 
+/** Places each version in a folder of its own, and switches the link `current` to it in one rename. */
+export interface ReleaseOptions {
+  /**
+   * How many releases stay on the host, the live one included.
+   *
+   * @default 5
+   */
+  readonly keep?: number;
+
+  /**
+   * Paths that live outside the releases and are never removed, such as `uploads/` and `.env`.
+   * They are relative to a release, and a folder's ends with a slash.
+   *
+   * @default - none
+   */
+  readonly shared?: string[];
+}
+
 /** The kind of resource that stands for a sync in the state. */
 export enum TriggerResource {
   /** Built into Terraform 1.4 and later, and into OpenTofu. */
@@ -157,6 +175,28 @@ export interface SyncedDirectoryProps {
   readonly inPlace?: string[];
 
   /**
+   * Files that are created if they are missing, and otherwise never overwritten or deleted,
+   * in gitignore syntax.
+   *
+   * @default - none
+   */
+  readonly preserve?: string[];
+
+  /**
+   * Files on the host that no sync placed and that must go, in gitignore syntax. They are saved first.
+   *
+   * @default - all such files stay
+   */
+  readonly purge?: string[];
+
+  /**
+   * Places each version in `releases/ID` under the destination, and points the link `current` at it.
+   *
+   * @default - files change in the destination itself
+   */
+  readonly releases?: ReleaseOptions;
+
+  /**
    * Small text files whose changes the plan shows line by line, in gitignore syntax.
    * Their content lands in the state.
    *
@@ -170,6 +210,22 @@ export interface SyncedDirectoryProps {
    * @default - none
    */
   readonly validate?: string[];
+
+  /**
+   * Shell commands that run after `validate` and only if something will change, such as to drain the host.
+   * A failure changes nothing.
+   *
+   * @default - none
+   */
+  readonly beforeChange?: string[];
+
+  /**
+   * Shell commands that check the new files in place, before `onChange`. A failure brings the previous
+   * files back.
+   *
+   * @default - none
+   */
+  readonly verify?: string[];
 
   /**
    * Shell commands that run in the destination, in order, once the files are in place.
@@ -205,6 +261,20 @@ export interface SyncedDirectoryProps {
    * @default 2
    */
   readonly healthCheckIntervalSeconds?: number;
+
+  /**
+   * The pause between the hooks and the first try of the health check.
+   *
+   * @default - long enough to catch a reload that takes effect 2 seconds late
+   */
+  readonly healthCheckDelaySeconds?: number;
+
+  /**
+   * How many tries in a row must pass.
+   *
+   * @default - enough to catch a reload that takes effect 2 seconds late
+   */
+  readonly healthCheckSuccesses?: number;
 
   /**
    * How long each command may take.
