@@ -58,13 +58,25 @@ const others = {
   /** A YAML 1.1 parser that is not ours. */
   pyyaml: () => ensurePython('python', 'yaml', ['PyYAML']),
 
+  /** A Python that can import Debian's cloud-init, which is never installed or started, and an ISO reader. */
+  'cloud-init'() {
+    const folder = path.join(tools, 'debian/cloud-init');
+    if (!fs.existsSync(path.join(folder, 'usr'))) unpackDebian('cloud-init', 'cloud-init');
+    const libraries = ['PyYAML', 'jinja2', 'jsonpatch', 'jsonschema', 'requests', 'configobj', 'pycdlib'];
+    ensurePython('cloud-init', 'pycdlib', libraries);
+    const [version] = fs.readdirSync(path.join(tools, 'cloud-init/lib'));
+    const packages = path.join(tools, 'cloud-init/lib', version, 'site-packages');
+    const unpacked = path.relative(packages, path.join(folder, 'usr/lib/python3/dist-packages'));
+    fs.writeFileSync(path.join(packages, 'cloud-init.pth'), `${unpacked}\n`);
+  },
+
   /** What builds a wheel. */
   'python-build': () => ensurePython('python-build', 'build', ['build', 'setuptools>=75']),
 };
 
 export const testTools = [
   ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
-  ...['cdktf', 'local', 'null', 'pyyaml', 'python-build'],
+  ...['cdktf', 'local', 'null', 'pyyaml', 'cloud-init', 'python-build'],
 ];
 
 /** Makes the named tools available, and returns the environment in which they are found. */
