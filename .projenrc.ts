@@ -81,8 +81,6 @@ const project = new cdk.JsiiProject({
 // Later versions need Node 22.
 project.addDevDeps('jsii-rosetta@5.9.72');
 project.package.addVersion(version);
-// The same modules as lib/index.js, which load faster from there. See scripts/launchers/main.js.
-project.package.addField('main', 'lib/main.js');
 // Nothing here needs them, and compiling node-pty would add minutes to an install from git.
 project.package.addField('allowScripts', {
   '@cdktf/node-pty-prebuilt-multiarch': false,
@@ -93,7 +91,7 @@ project.package.addField('allowScripts', {
 for (const folder of ['.ci', '.tools', 'api', 'bench', 'examples', 'rosetta', 'scripts']) {
   project.addPackageIgnore(`/${folder}`);
 }
-for (const pattern of ['/API*.md', '/*.config.*']) project.addPackageIgnore(pattern);
+for (const pattern of ['/API*.md', '/*.config.*', '/lib/runner.cjs']) project.addPackageIgnore(pattern);
 project.gitattributes.addAttributes('/API*.md', 'linguist-generated');
 for (const pattern of ['/lib/', '/dist/', '/.tools/', '/test/**/fixtures/', '*.md', '*.json']) {
   project.prettier?.addIgnorePattern(pattern);

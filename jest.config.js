@@ -5,5 +5,5 @@ module.exports = {
   // Tests mostly wait for child processes, so they use every core.
   maxWorkers: '100%',
   transform: { '\\.(ts|sh)$': '<rootDir>/test/support/transform.js' },
-  moduleNameMapper: { '^cdktf-groundwork$': '<rootDir>/lib' },
+  moduleNameMapper: { '^cdktf-groundwork$': '<rootDir>' },
 };

@@ -7,7 +7,16 @@ import { fileURLToPath } from 'node:url';
 import { CDKTN_PEERS, FLAVOURS, manifestOf, renameSource } from './flavours.mjs';
 import { ensureDependencies, ensureTools, quietly, root } from './tools.mjs';
 
-const COPIED = ['src', 'rosetta', 'tsconfig.json', '.npmignore', 'README.md', 'CHANGELOG.md', 'LICENSE'];
+const COPIED = [
+  'src',
+  'rosetta',
+  'tsconfig.json',
+  '.npmignore',
+  'README.md',
+  'CHANGELOG.md',
+  'LICENSE',
+  'docs',
+];
 const SCRIPTS = ['build.mjs', 'flavours.mjs', 'launchers', 'package.mjs'];
 const INPUTS = [...COPIED, ...SCRIPTS.map((name) => `scripts/${name}`), 'package.json', 'package-lock.json'];
 const STAMP = '.inputs';
@@ -103,12 +112,11 @@ async function buildWheel(project, source, cli, output) {
   await quietly(python, ['-m', 'build', '--no-isolation', '--skip-dependency-check', '-o', output, source]);
 }
 
-/** Writes a launcher, and beside it the command line's part of lib/. */
+/** Writes a launcher, and beside it the command that it starts. */
 function addLauncher(project, name, file) {
-  const lib = path.join(path.dirname(file), 'lib');
-  const filter = (each) => !/\.d\.ts$|runner\.cjs$|lib.main\.(js|pack)$/.test(each);
-  fs.cpSync(path.join(project, 'lib'), lib, { recursive: true, filter });
-  fs.writeFileSync(path.join(lib, 'package.json'), '{ "type": "commonjs" }\n');
+  for (const part of ['lib/cli.cjs', 'lib/THIRD-PARTY-LICENSES']) {
+    fs.cpSync(path.join(project, part), path.join(path.dirname(file), part));
+  }
   fs.copyFileSync(path.join(root, 'scripts/launchers', name), file);
 }
 

@@ -27,14 +27,17 @@ async function collectRules() {
     },
     bundle: true,
     packages: 'external',
+    external: ['*.generated'],
     platform: 'node',
     write: false,
     loader: { '.sh': 'text' },
     plugins: [withoutTable],
   });
   const module = {};
-  const load = new Function('module', 'require', '__dirname', outputFiles[0].text);
-  load(module, createRequire(import.meta.url), path.join(root, 'lib'));
+  const load = new Function('module', 'require', outputFiles[0].text);
+  const require = createRequire(import.meta.url);
+  // What the build generates may not exist yet, and no rule needs it.
+  load(module, (name) => (name.endsWith('.generated') ? {} : require(name)));
   const rules = module.exports.definedRules.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   if (rules.length < modules.flatMap(definitions).length)
     throw new Error('Define rules at the top level of a module.');

@@ -1,17 +1,26 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
-import { reportFailure } from './report-failure';
+import { Command, CommanderError } from 'commander';
+import { UserError } from '../common/errors';
+import { datastoresCommand } from './commands/datastores';
+import { fetchCommand } from './commands/fetch';
+import { lockCommand } from './commands/lock';
+import { varsCommand } from './commands/vars';
+import { reportFailure, reportFailureAsJson } from './report-failure';
 
-const COMMANDS: Record<string, () => Command> = {
-  lock: () => (require('./commands/lock') as typeof import('./commands/lock')).lockCommand,
-  vars: () => (require('./commands/vars') as typeof import('./commands/vars')).varsCommand,
-  datastores: () =>
-    (require('./commands/datastores') as typeof import('./commands/datastores')).datastoresCommand,
-  fetch: () => (require('./commands/fetch') as typeof import('./commands/fetch')).fetchCommand,
-};
+const { name, version } = require('../../package.json') as { name: string; version: string };
 
-const program = new Command('groundwork').description('Tools for apps that use cdktf-groundwork');
-// Only help, and the suggestion for a misspelt command, need them all loaded.
-const asked = Object.keys(COMMANDS).filter((name) => name === process.argv[2]);
-for (const name of asked.length > 0 ? asked : Object.keys(COMMANDS)) program.addCommand(COMMANDS[name]!());
-program.parseAsync().catch(reportFailure);
+const COMMANDS = [lockCommand, varsCommand, datastoresCommand, fetchCommand];
+
+const program = new Command('groundwork').description(`Tools for apps that use ${name}`).version(version);
+for (const command of COMMANDS) program.addCommand(command);
+
+if (process.argv.includes('--json')) {
+  for (const command of [program, ...COMMANDS]) command.exitOverride().configureOutput({ outputError() {} });
+  program.parseAsync().catch((error) => {
+    if (!(error instanceof CommanderError)) reportFailureAsJson(error);
+    // Help and the version end with an exception too.
+    else if (error.exitCode !== 0) reportFailureAsJson(new UserError(error.message.replace(/^error: /, '')));
+  });
+} else {
+  program.parseAsync().catch(reportFailure);
+}

@@ -1,6 +1,8 @@
 import { TerraformElement, TerraformMetaArguments, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import { isObject } from '../common/is-object';
 import { writeExactHcl } from './hcl-output';
+import { overridesOf } from './private-fields';
 
 /** A block's content in Terraform's JSON syntax. It is asked for at synth, possibly several times. */
 export type BlockBody = () => Record<string, unknown>;
@@ -51,7 +53,8 @@ export class PlainBlock extends TerraformElement {
   }
 
   override toTerraform(): unknown {
-    return { [this.kind]: { [this.blockType]: { [this.friendlyUniqueId]: this.body() } } };
+    const body = merge(this.body(), overridesOf(this));
+    return { [this.kind]: { [this.blockType]: { [this.friendlyUniqueId]: body } } };
   }
 }
 
@@ -77,12 +80,8 @@ export class PlainLocal extends TerraformElement {
 
 function merge(base: unknown, override: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(override)) return [...base, ...override];
-  if (!isPlainObject(base) || !isPlainObject(override)) return override ?? base;
+  if (!isObject(base) || !isObject(override)) return override ?? base;
   const merged = { ...base };
   for (const [key, value] of Object.entries(override)) merged[key] = merge(base[key], value);
   return merged;
-}
-
-function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value?.constructor?.name === 'Object';
 }

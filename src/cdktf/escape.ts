@@ -1,4 +1,5 @@
-import { Token } from 'cdktf';
+import { Fn, Token } from 'cdktf';
+import { isObject } from '../common/is-object';
 
 /** How cdktf writes a string's or a number's token into a string. */
 export const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-8\.\d{1,17}e\+298)/g;
@@ -33,4 +34,22 @@ export function literalAroundTokens(text: string): string {
   return splitAtTokens(text)
     .map((piece, index) => (index % 2 === 1 ? piece : literal(piece)))
     .join('');
+}
+
+/** A copy of plain data in which every key and string has gone through `literalAroundTokens`. */
+export function asText<Data>(data: Data): Data {
+  if (typeof data === 'string') return literalAroundTokens(data) as Data;
+  if (Token.isUnresolved(data)) return data;
+  if (Array.isArray(data)) return data.map(asText) as Data;
+  if (!isObject(data)) return data;
+  return Object.fromEntries(Object.entries(data).map(([key, item]) => [asText(key), asText(item)])) as Data;
+}
+
+/**
+ * The value of a token or of a `${...}` expression, without Terraform's mark "sensitive". One marked value
+ * would hide all of a provisioner's output, or a whole trigger. `nonsensitive` alone refuses unmarked ones.
+ */
+export function unmarked(value: string): string {
+  if (Token.isUnresolved(value)) return Token.asString(Fn.nonsensitive(Fn.sensitive(value)));
+  return `\${nonsensitive(sensitive(${value.slice(2, -1)}))}`;
 }

@@ -1,12 +1,12 @@
 import { DefaultTokenResolver, StringConcat, TerraformElement, TerraformStack, Tokenization } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { escapeText } from '../hcl/quote';
+import { stateOf } from './state';
 
 type Body = Record<string, unknown>;
 
 const META_BLOCKS = ['lifecycle', 'precondition', 'postcondition'];
 const BARE_ARGUMENTS = ['depends_on', 'ignore_changes', 'replace_triggered_by', 'provider', 'when'];
-
-const renderersByStack = new WeakMap<TerraformStack, Array<() => string>>();
 
 /**
  * Under `synth --hcl`, writes `element` from its JSON form. cdktf's own HCL writer loses escapes and
@@ -25,16 +25,15 @@ export function resolveTokens<T>(scope: IConstruct, value: T): T {
 }
 
 function renderersOf(stack: TerraformStack): Array<() => string> {
-  const known = renderersByStack.get(stack);
-  if (known) return known;
-  const renderers: Array<() => string> = [];
-  renderersByStack.set(stack, renderers);
-  const renderOthers = stack.toHclTerraform.bind(stack);
-  stack.toHclTerraform = () => {
-    const output = renderOthers();
-    return { ...output, hcl: [output.hcl, ...renderers.map((render) => render())].join('\n\n') };
-  };
-  return renderers;
+  return stateOf(stack, 'hcl-renderers', () => {
+    const renderers: Array<() => string> = [];
+    const renderOthers = stack.toHclTerraform.bind(stack);
+    stack.toHclTerraform = () => {
+      const output = renderOthers();
+      return { ...output, hcl: [output.hcl, ...renderers.map((render) => render())].join('\n\n') };
+    };
+    return renderers;
+  });
 }
 
 function renderFragment(fragment: Record<string, Body>, blocks: string[]): string {
@@ -81,11 +80,6 @@ function renderValue(value: unknown, bare: boolean): string {
   return `{ ${members.join(', ')} }`;
 }
 
-/** A string in native syntax that Terraform reads as it stands. */
-export function quoteText(text: string): string {
-  return `"${escapeText(text).replace(/([$%])\{/g, '$1\\u007b')}"`;
-}
-
 /** Quotes a template from Terraform's JSON syntax: its text is escaped, its expressions are not. */
 function quoteTemplate(template: string): string {
   const closers: string[] = [];
@@ -98,12 +92,4 @@ function quoteTemplate(template: string): string {
     return piece;
   });
   return `"${pieces}"`;
-}
-
-function escapeText(text: string): string {
-  return text
-    .replace(/["\\]/g, '\\$&')
-    .replace(/\p{Cc}/gu, (control) =>
-      control === '\n' ? '\\n' : `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
 }

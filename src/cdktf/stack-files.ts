@@ -2,17 +2,14 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import { reportAtSynth } from '../findings/synth-checks';
 import { LONG_TEXTS_FILE } from '../common/long-texts-file';
 import { updateFile } from '../common/write-file';
-import { carriedNodeOf, copyExecutable } from './carried-node';
-import { quoteText } from './hcl-output';
-import { onSynthesize } from './on-synthesize';
+import { quoteText } from '../hcl/quote';
+import { stackFolderOf } from './stack-folder';
+import { onSynthesize } from './synth-hooks';
 
-const FOLDER = 'groundwork';
-const ID = 'groundwork-staging';
-const RUNNER = 'runner.cjs';
-const HTTP_CLIENT = 'undici.cjs';
+export const FILES_FOLDER = 'groundwork';
+const ID = 'groundwork-files';
 
 /** Our folder inside a stack's folder: the runner, its jobs and their files. */
 export class StackFiles extends Construct {
@@ -21,13 +18,21 @@ export class StackFiles extends Construct {
     return (stack.node.tryFindChild(ID) as StackFiles | undefined) ?? new StackFiles(stack, ID);
   }
 
+  /** Removes what an earlier synth wrote for constructs that the stack no longer has. */
+  static removeIfUnused(stack: TerraformStack): void {
+    if (stack.node.tryFindChild(ID)) return;
+    for (const name of [FILES_FOLDER, LONG_TEXTS_FILE]) {
+      fs.rmSync(path.join(stackFolderOf(stack), name), { recursive: true, force: true });
+    }
+  }
+
   private readonly writers = new Map<string, (absolutePath: string) => void>();
   private readonly longTexts = new Map<string, string>();
 
   private constructor(stack: TerraformStack, id: string) {
     super(stack, id);
     onSynthesize(this, (stackFolder) => {
-      this.write(path.join(stackFolder, FOLDER));
+      this.write(path.join(stackFolder, FILES_FOLDER));
       this.writeLongTexts(path.join(stackFolder, LONG_TEXTS_FILE));
     });
   }
@@ -38,7 +43,7 @@ export class StackFiles extends Construct {
    */
   add(name: string, write: (absolutePath: string) => void): string {
     this.writers.set(name, write);
-    return `${FOLDER}/${name}`;
+    return `${FILES_FOLDER}/${name}`;
   }
 
   addJson(name: string, content: () => unknown): string {
@@ -54,39 +59,12 @@ export class StackFiles extends Construct {
     return `\${local.groundwork-${name}}`;
   }
 
-  /**
-   * The program and first argument that start the runner. An action's name comes next.
-   * Ask at synth, since a Node may be carried at any time before.
-   */
-  runnerCommand(): [program: string, script: string] {
-    if (!this.writers.has(RUNNER)) this.checkRemoteRuns();
-    const script = this.addBundle(RUNNER);
-    const node = carriedNodeOf(this);
-    if (!node) return ['node', script];
-    const name = node.system === 'Windows' ? 'node.exe' : 'node';
-    return [this.add(name, (file) => copyExecutable(node.file, file)), script];
-  }
-
-  /** Lets the runner download. */
-  addHttpClient(): void {
-    this.addBundle(HTTP_CLIENT);
-  }
-
-  private addBundle(name: string): string {
-    return this.add(name, (file) =>
-      updateFile(file, fs.readFileSync(path.join(__dirname, '../../lib', name))),
-    );
-  }
-
-  private checkRemoteRuns(): void {
-    reportAtSynth(TerraformStack.of(this), ({ runsRemotely }) => {
-      if (!runsRemotely) return [];
-      const { checkRemoteRunner } = require('./runner-rules') as typeof import('./runner-rules');
-      return checkRemoteRunner(carriedNodeOf(this));
-    });
-  }
-
   private write(folder: string): void {
+    // Testing.fullSynth writes to a folder of its own, and constructors have filled the App's.
+    const appsFolder = path.join(stackFolderOf(this), FILES_FOLDER);
+    if (folder !== appsFolder && fs.existsSync(appsFolder))
+      fs.cpSync(appsFolder, folder, { recursive: true });
+
     fs.mkdirSync(folder, { recursive: true });
     for (const name of fs.readdirSync(folder)) {
       if (!this.writers.has(name)) fs.rmSync(path.join(folder, name), { recursive: true });

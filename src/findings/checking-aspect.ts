@@ -1,23 +1,23 @@
 import { IAspect, TerraformStack } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { checkAspectArguments } from '../cdktf/scope';
 import { Findings } from './findings';
 import { addSynthCheck, CheckRun } from './synth-checks';
 import { CheckingAspectOptions } from './types';
 
-// An aspect implements `_check`, and requires its rules there, so that importing stays cheap.
-// A construct that is no aspect uses `reportAtSynth` from ./synth-checks.
-
 /**
- * The base of this library's aspects. Creating one is enough: it checks its scope during `app.synth()`.
+ * The base of this library's aspects, and of yours. Creating one is enough: it checks its scope during
+ * `app.synth()`. Given the App, it covers every stack, including those created later.
  *
- * Given the App, it covers every stack, including those created later.
+ * To write your own, override `checkConstruct` and call `Findings.of(construct).report(...)` there.
  */
 export abstract class CheckingAspect implements IAspect {
   /** @internal */
   protected readonly _scope: IConstruct;
   private readonly roots = new Set<IConstruct>();
 
-  protected constructor(scope: IConstruct, options: CheckingAspectOptions = {}) {
+  constructor(scope: IConstruct, options: CheckingAspectOptions = {}) {
+    checkAspectArguments(scope, options, new.target.name);
     this._scope = scope;
     this.roots.add(scope);
     for (const [ruleId, severity] of Object.entries(options.severities ?? {})) {
@@ -36,6 +36,12 @@ export abstract class CheckingAspect implements IAspect {
     if (!this._covers(node)) this.roots.add(node);
   }
 
+  /** Called once per synth for each construct in the aspect's scope, after every stack is written. */
+  protected checkConstruct(construct: IConstruct): void {
+    const place = construct.node.path || 'the App';
+    throw new Error(`The aspect on ${place} would check nothing. Override its checkConstruct method.`);
+  }
+
   /**
    * Whether `construct` lies in the aspect's scope, which may be a part of a stack.
    * @internal
@@ -48,5 +54,8 @@ export abstract class CheckingAspect implements IAspect {
    * Called once per synth, after every stack is written. `run.stacks` are those that the scope touches.
    * @internal
    */
-  protected abstract _check(run: CheckRun): void;
+  protected _check(_run: CheckRun): void {
+    const constructs = [...this.roots].flatMap((root) => root.node.findAll());
+    for (const construct of new Set(constructs)) this.checkConstruct(construct);
+  }
 }

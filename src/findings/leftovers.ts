@@ -1,22 +1,21 @@
-import * as fs from 'node:fs';
-import * as path from 'node:path';
 import { App } from 'cdktf';
+import { StackFiles } from '../cdktf/stack-files';
+import { SynthesizedStack } from '../cdktf/synthesized-stack';
 import { removeSynthRecord } from '../common/synth-record';
+import { bundlePackages } from '../locks/bundle';
 import { removeDelivered } from '../tfvars/delivered-file';
-import { claimsOf, nearestClaim } from './stack-claims';
-import { CheckRun } from './synth-checks';
+import { aspectsOf, nearestAspect } from './delivering-aspects';
 
 /**
- * Takes back what an aspect wrote in earlier synths, where the app no longer has it. A stack's lock file
- * stays: it is all that then pins the providers, and `init` looks after it.
+ * Takes back what an aspect or a construct wrote in earlier synths, where the app no longer has it. A
+ * stack's lock file stays: it is all that then pins the providers, and `init` looks after it.
  */
-export function removeLeftovers(app: App, { allStacks, outdir }: CheckRun): void {
-  if (claimsOf('TfvarsAspect', app).length === 0) removeSynthRecord(outdir, 'variables');
-  if (claimsOf('PlatformsAspect', app).length === 0) removeSynthRecord(outdir, 'platforms');
-  for (const { stack, folder } of allStacks) {
-    if (!nearestClaim('TfvarsAspect', stack)) removeDelivered(folder);
-    if (!nearestClaim('PlatformsAspect', stack) && fs.existsSync(path.join(folder, 'terraform.d'))) {
-      (require('../locks/bundle') as typeof import('../locks/bundle')).bundlePackages(folder, []);
-    }
+export function removeLeftovers(app: App, stacks: readonly SynthesizedStack[]): void {
+  if (aspectsOf('TfvarsAspect', app).length === 0) removeSynthRecord(app.outdir, 'variables');
+  if (aspectsOf('PlatformsAspect', app).length === 0) removeSynthRecord(app.outdir, 'platforms');
+  for (const { stack, folder } of stacks) {
+    StackFiles.removeIfUnused(stack);
+    if (!nearestAspect('TfvarsAspect', stack)) removeDelivered(folder);
+    if (!nearestAspect('PlatformsAspect', stack)) bundlePackages(folder, []);
   }
 }

@@ -1,27 +1,45 @@
 import { IConstruct } from 'constructs';
+import { existingStateOf, stateOf } from '../cdktf/state';
 import { didYouMean } from '../common/did-you-mean';
 import { Level, RuleFinding } from '../common/finding';
 import { RULE_SEVERITIES } from './rule-severities';
 
+export interface Suppression {
+  readonly ruleId: string;
+  readonly reason: string;
+  readonly subject?: string;
+}
+
 /** What the user has decided about rules on one construct. It holds for everything below it. */
 interface Policy {
   readonly severities: Map<string, Level>;
-  readonly suppressions: Array<{ ruleId: string; reason: string; subject?: string }>;
+  readonly suppressions: Suppression[];
 }
 
-const policies = new WeakMap<IConstruct, Policy>();
+const POLICY = 'policy';
 
 export function policyOf(construct: IConstruct): Policy {
-  const policy = policies.get(construct) ?? { severities: new Map(), suppressions: [] };
-  policies.set(construct, policy);
-  return policy;
+  return stateOf(construct, POLICY, () => ({ severities: new Map(), suppressions: [] }));
 }
 
-/** Throws for an id that no rule has, since a misspelt one would silently do nothing. */
-export function defaultSeverity(ruleId: string): Level {
-  if (Object.hasOwn(RULE_SEVERITIES, ruleId)) return RULE_SEVERITIES[ruleId]!;
+export function suppressionsOn(construct: IConstruct): Suppression[] {
+  return existingStateOf<Policy>(construct, POLICY)?.suppressions ?? [];
+}
+
+/** Users' rules have a prefix, such as `acme/no-latest`, so that no release of ours can take their ids. */
+export function isUsersRule(ruleId: string): boolean {
+  return /^[\w.-]+\/[\w.-]+$/.test(ruleId);
+}
+
+/** Throws for an id that no rule can have, since a misspelt one would silently do nothing. */
+export function checkRuleId(ruleId: string): void {
+  if (Object.hasOwn(RULE_SEVERITIES, ruleId) || isUsersRule(ruleId)) return;
   const hint = didYouMean(ruleId, Object.keys(RULE_SEVERITIES));
   throw new Error(`There is no rule "${ruleId}".${hint} docs/rules.md lists them all.`);
+}
+
+export function suppresses({ ruleId, subject }: Suppression, found: RuleFinding): boolean {
+  return ruleId === found.ruleId && (subject === undefined || subject === found.subject);
 }
 
 /** Applies the nearest override and the nearest suppression at or above `construct`. */
@@ -33,7 +51,7 @@ export function applyPolicy(
   const override = nearestFirst.map(({ severities }) => severities.get(found.ruleId)).find(Boolean);
   const suppression = nearestFirst
     .flatMap(({ suppressions }) => suppressions)
-    .find(({ ruleId, subject }) => ruleId === found.ruleId && [undefined, found.subject].includes(subject));
+    .find((each) => suppresses(each, found));
   return {
     ...found,
     severity: found.severity === 'unknown' ? 'unknown' : (override ?? found.severity),
@@ -53,5 +71,5 @@ export function acceptedAt(construct: IConstruct): Array<{ ruleId: string; subje
 
 /** Nearest first. */
 function policiesOver(construct: IConstruct): Policy[] {
-  return construct.node.scopes.reverse().flatMap((scope) => policies.get(scope) ?? []);
+  return construct.node.scopes.reverse().flatMap((scope) => existingStateOf<Policy>(scope, POLICY) ?? []);
 }

@@ -46,6 +46,7 @@ export const RULE_SEVERITIES: Readonly<Record<string, Level>> = {
   'snippet-too-large': 'error',
   'snippet-unquoted-token': 'error',
   'snippet-yaml-syntax': 'error',
+  'suppression-unused': 'warning',
   'tfvars-declaration': 'error',
   'tfvars-dropped-attribute': 'warning',
   'tfvars-expression': 'error',

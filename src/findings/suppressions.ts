@@ -1,5 +1,6 @@
 import { IConstruct } from 'constructs';
-import { defaultSeverity, policyOf } from './policy';
+import { checkRuleId, policyOf } from './policy';
+import { enableFindings } from './synth-checks';
 import { SuppressionOptions } from './types';
 
 /**
@@ -16,10 +17,14 @@ export class Suppressions {
 
   private constructor(private readonly construct: IConstruct) {}
 
-  /** Stops a rule's findings from being shown and from failing the synth. They stay in the data. */
+  /**
+   * Stops a rule's findings from being shown and from failing the synth. They stay in the data.
+   * A suppression that matches nothing is reported.
+   */
   add(ruleId: string, reason: string, options: SuppressionOptions = {}): void {
-    defaultSeverity(ruleId);
+    checkRuleId(ruleId);
     if (!reason?.trim()) throw new Error(`The suppression of "${ruleId}" needs a reason.`);
+    enableFindings(this.construct);
     policyOf(this.construct).suppressions.push({ ruleId, reason, subject: options.subject });
   }
 }

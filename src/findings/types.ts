@@ -46,6 +46,34 @@ export interface Finding {
   readonly suppressionReason?: string;
 }
 
+/** A finding of a rule of your own. */
+export interface FindingOptions {
+  /** What is wrong. */
+  readonly message: string;
+  /** How to mend it. */
+  readonly remedy: string;
+  /**
+   * How much it matters, before overrides.
+   * @default Severity.ERROR
+   */
+  readonly severity?: Severity;
+  /**
+   * The file that it is about, absolute or relative to the working directory.
+   * @default - it is about the construct
+   */
+  readonly file?: string;
+  /**
+   * The line in that file, from 1.
+   * @default - no particular line
+   */
+  readonly line?: number;
+  /**
+   * A name by which a suppression can single it out.
+   * @default - none
+   */
+  readonly subject?: string;
+}
+
 /** Options that every aspect takes. */
 export interface CheckingAspectOptions {
   /**

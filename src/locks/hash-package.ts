@@ -6,7 +6,7 @@ import { errorMessage } from '../common/errors';
 import { providerType } from './address';
 import { MirrorPackage } from './mirror';
 import { filesUnder } from './package-files';
-import { readContent, readEntries } from './zip';
+import { readZip } from './zip';
 
 export interface PackageHashes {
   /** Of the files once installed. This is what the engines record. */
@@ -43,10 +43,10 @@ async function hashFolder({ path: folder, address }: MirrorPackage): Promise<Pac
 
 async function hashZip({ path: zip, address }: MirrorPackage): Promise<PackageHashes> {
   const entries: Digests = [];
-  for (const entry of readEntries(zip)) {
+  for await (const { name, content } of readZip(zip)) {
     const hash = createHash('sha256');
-    await readContent(zip, entry, (piece) => hash.update(piece));
-    entries.push([entry.name, hash.digest('hex')]);
+    for await (const piece of content) hash.update(piece);
+    entries.push([name, hash.digest('hex')]);
   }
   const files = entries.filter(([name]) => !name.endsWith('/'));
   const extracted = [...new Map(files.map(([name, digest]) => [path.posix.join('.', name), digest]))];

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
@@ -8,9 +9,6 @@ import { MirrorPackage } from './mirror';
 import { filesUnder } from './package-files';
 
 const CACHE_VERSION = 1;
-
-/** This module runs from lib/locks, and from the CLI's bundle in lib. */
-const HASH_PROCESS = path.join(__dirname.replace(/[\\/]locks$/, ''), '../lib/locks/hash-process.js');
 
 /** Hashes packages, and remembers the results in the user's cache for as long as their files are untouched. */
 export class Hasher {
@@ -42,12 +40,15 @@ export class Hasher {
   }
 }
 
+/** Synth is synchronous, and Node unpacks a zip in pieces only asynchronously. So another process does it. */
 function hashInChild(packages: MirrorPackage[]): HashResult[] {
-  const { execFileSync } = require('node:child_process') as typeof import('node:child_process');
+  // The build bundles src/bin/hash-packages.ts into this text.
+  const program = require('./hash-packages.generated') as string;
+  const input = `${program}\nprogram.printHashes(${JSON.stringify(packages)});`;
   // The app's NODE_OPTIONS may load a compiler or open a debugger's port.
   const env = { ...process.env, NODE_OPTIONS: '' };
-  const input = JSON.stringify(packages);
-  return JSON.parse(execFileSync(process.execPath, [HASH_PROCESS], { input, env, encoding: 'utf8' }));
+  const output = execFileSync(process.execPath, ['--input-type=commonjs'], { input, env, encoding: 'utf8' });
+  return JSON.parse(output);
 }
 
 /**

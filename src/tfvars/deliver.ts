@@ -1,4 +1,5 @@
 import * as path from 'node:path';
+import { quoteText } from '../hcl/quote';
 import { writeFileAtomically } from '../common/write-file';
 import { Expression } from '../hcl/syntax';
 import { StackVariables } from './declaration';
@@ -48,10 +49,5 @@ function jsonAsHcl(node: Expression): string {
     return `{ ${node.entries.map(({ key, value }) => `${jsonAsHcl(key)} = ${jsonAsHcl(value)}`).join(', ')} }`;
   }
   const { value } = node as { value: unknown };
-  if (typeof value !== 'string') return String(value);
-  const escape = (sign: string) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `"${value
-    .replace(/["\\]/g, '\\$&')
-    .replaceAll('\n', '\\n')
-    .replace(/\p{Cc}|[$%](?=\{)/gu, escape)}"`;
+  return typeof value === 'string' ? quoteText(value) : String(value);
 }

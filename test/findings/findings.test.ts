@@ -128,7 +128,11 @@ test('a finding about a file is shown once, and is data for each stack', () => {
   const place = { location: 'a.tfvars:3', file: 'a.tfvars', line: 3 };
   expect(Findings.of(second).all).toEqual([{ ...data, ...place, constructPath: 'second' }]);
   const written = JSON.parse(fs.readFileSync(`${app.outdir}/groundwork-findings.json`, 'utf8'));
-  expect(written).toEqual({ version: 1, findings: Findings.of(app).all });
+  expect(written).toEqual({
+    version: 1,
+    projectFolder: expect.any(String),
+    findings: Findings.of(app).all,
+  });
   expect(written.findings).toHaveLength(2);
 });
 

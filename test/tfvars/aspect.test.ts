@@ -19,7 +19,7 @@ test('each stack gets its own values only, readable by the owner only', () => {
     new TerraformStack(app, 'empty');
   });
   expect(findings).toEqual([]);
-  expect(delivered(project)).toBe('a = 1\nshared = "\\u0024{x}"\n');
+  expect(delivered(project)).toBe('a = 1\nshared = "$\\u007bx}"\n');
   expect(delivered(project, 'later')).toBe('b = 2\n');
   expect(delivered(project, 'empty')).toBeUndefined();
   expect(fs.statSync(deliveredPath(project)).mode & 0o777).toBe(0o600);

@@ -1,5 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { FILES_FOLDER } from '../../cdktf/stack-files';
+import { stateOf } from '../../cdktf/state';
 import { expandHome } from '../../common/expand-home';
 import { engineOf } from '../../locks/address';
 import { IMPLIED_MIRROR } from '../../locks/bundle';
@@ -9,26 +11,20 @@ import { LOCK_FILE } from '../../locks/lock-file';
 import { REMOTE_PLATFORM } from '../../locks/platforms';
 import { StackRequest, writeRequests } from '../../locks/request';
 import { stackRequirements } from '../../locks/requirements';
+import { checkTerraformignore } from '../../locks/terraformignore';
 import { DELIVERED_VARIABLES_FILE } from '../../tfvars/delivered-file';
 import { acceptedAt } from '../../findings/policy';
 import { CheckRun } from '../../findings/synth-checks';
-import { SynthesizedStack } from '../../findings/synthesized-stack';
+import { SynthesizedStack } from '../../cdktf/synthesized-stack';
 import { CoverageOutcome, PlatformCoverage, PlatformsAspectOptions } from './types';
 
-const STAGED_FILES = 'groundwork';
-
-/** An app may have several aspects, and `groundwork lock` serves them all. */
-const requestsByStack = new WeakMap<SynthesizedStack, StackRequest>();
-
 export function checkPlatforms(options: PlatformsAspectOptions, run: CheckRun): PlatformCoverage[] {
-  const requests = run.stacks.map((stack) => {
-    const request = requestOf(stack, options);
-    requestsByStack.set(stack, request);
-    return request;
-  });
+  const requests = run.stacks.map((stack) => requestOf(stack, options));
+  // An app may have several aspects, and `groundwork lock` serves them all.
+  run.stacks.forEach((stack, index) => requestsIn(stack).set(stack, requests[index]!));
   writeRequests(
     run.outdir,
-    run.allStacks.flatMap((stack) => requestsByStack.get(stack) ?? []),
+    run.allStacks.flatMap((stack) => requestsIn(stack).get(stack) ?? []),
   );
 
   return checkStacks(requests).flatMap((result, index) => {
@@ -42,6 +38,10 @@ export function checkPlatforms(options: PlatformsAspectOptions, run: CheckRun): 
       outcome: each.outcome as CoverageOutcome,
     }));
   });
+}
+
+function requestsIn({ stack }: SynthesizedStack): WeakMap<SynthesizedStack, StackRequest> {
+  return stateOf(stack.node.root, 'lock-requests', () => new WeakMap());
 }
 
 function requestOf(synthesized: SynthesizedStack, options: PlatformsAspectOptions): StackRequest {
@@ -62,13 +62,11 @@ function requestOf(synthesized: SynthesizedStack, options: PlatformsAspectOption
 }
 
 function checkUpload(stackFolder: string, { uploadRoot, bundleProviders }: PlatformsAspectOptions) {
-  const { checkTerraformignore } =
-    require('../../locks/terraformignore') as typeof import('../../locks/terraformignore');
   return checkTerraformignore({
     stackFolder,
     projectFolder: process.cwd(),
     root: resolvePath(uploadRoot ?? stackFolder),
-    needed: [LOCK_FILE, DELIVERED_VARIABLES_FILE, STAGED_FILES, ...(bundleProviders ? [IMPLIED_MIRROR] : [])],
+    needed: [LOCK_FILE, DELIVERED_VARIABLES_FILE, FILES_FOLDER, ...(bundleProviders ? [IMPLIED_MIRROR] : [])],
   });
 }
 

@@ -1,7 +1,8 @@
 import { Token } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { checkAspectArguments } from '../../cdktf/scope';
 import { CheckingAspect } from '../../findings';
-import { addClaim, nearestClaim } from '../../findings/stack-claims';
+import { addAspect, nearestAspect } from '../../findings/delivering-aspects';
 import type { CheckRun } from '../../findings/synth-checks';
 import { PlatformCoverage, PlatformsAspectOptions } from './types';
 
@@ -19,9 +20,10 @@ export class PlatformsAspect extends CheckingAspect {
 
   /** `scope` is the App, for all its stacks, or one stack. Where several cover a stack, the nearest counts. */
   constructor(scope: IConstruct, options: PlatformsAspectOptions) {
+    checkAspectArguments(scope, options, 'PlatformsAspect');
     super(scope, validated(options));
     this.options = options;
-    addClaim('PlatformsAspect', { scope, covers: (stack) => this._covers(stack) });
+    addAspect('PlatformsAspect', { scope, covers: (stack) => this._covers(stack) });
   }
 
   /** Each provider's outcome on each platform in the last `app.synth()`, even if that failed. */
@@ -32,9 +34,10 @@ export class PlatformsAspect extends CheckingAspect {
 
   /** @internal */
   protected _check(run: CheckRun): void {
+    // Loaded on first use, since it brings all the code for lock files and mirrors.
     const { checkPlatforms } = require('./check-platforms') as typeof import('./check-platforms');
     const stacks = run.stacks.filter(
-      ({ stack }) => nearestClaim('PlatformsAspect', stack)?.scope === this._scope,
+      ({ stack }) => nearestAspect('PlatformsAspect', stack)?.scope === this._scope,
     );
     this.checked = checkPlatforms(this.options, { ...run, stacks });
   }
@@ -43,6 +46,9 @@ export class PlatformsAspect extends CheckingAspect {
 function validated(options: PlatformsAspectOptions): PlatformsAspectOptions {
   if (!Array.isArray(options?.platforms) || options.platforms.length === 0) {
     throw new Error('PlatformsAspect needs a list of `platforms`, such as ["linux_amd64", "darwin_arm64"].');
+  }
+  if (options.mirrors !== undefined && !Array.isArray(options.mirrors)) {
+    throw new Error('PlatformsAspect takes a list as `mirrors`, such as ["plugins"].');
   }
   for (const [name, value] of Object.entries(options)) {
     if ([value, ...[value].flat()].some((each) => Token.isUnresolved(each))) {

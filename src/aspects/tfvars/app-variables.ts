@@ -1,5 +1,7 @@
-import { App, TerraformStack, TerraformVariable } from 'cdktf';
+import { App, TerraformElement, TerraformStack, TerraformVariable } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { addressTypeOf, overridesOf, provisionalNameOf } from '../../cdktf/private-fields';
 import { formatFinding } from '../../common/finding';
 import { toPlain } from '../../hcl/value';
 import { checkRemoteBackend, checkStackFolder, checkVariables } from '../../tfvars/check-stack';
@@ -11,13 +13,12 @@ import { writeRecord } from '../../tfvars/record';
 import { resolve } from '../../tfvars/resolve';
 import { checkUndeclared, DeclaredName } from '../../tfvars/undeclared';
 import { VariableFiles } from '../../tfvars/variable-file';
-import { resolveTokens } from '../../cdktf/hcl-output';
-import { Claim, claimsOf, nearestClaim } from '../../findings/stack-claims';
+import { DeliveringAspect, aspectsOf, nearestAspect } from '../../findings/delivering-aspects';
 import { CheckRun } from '../../findings/synth-checks';
-import { SynthesizedStack } from '../../findings/synthesized-stack';
+import { SynthesizedStack } from '../../cdktf/synthesized-stack';
 
 /** One aspect's scope and options. */
-export interface Coverage extends Claim {
+export interface Coverage extends DeliveringAspect {
   readonly files: string[];
   readonly deliverSensitive: boolean;
 }
@@ -55,7 +56,8 @@ export class AppVariables {
     );
     this.stacks = stacks;
     // The app may have written files since it read a value.
-    [this.project, this.files] = [new Folder(process.cwd()), new VariableFiles()];
+    this.project = new Folder(process.cwd());
+    this.files = new VariableFiles();
     this.covered = stacks.flatMap((synthesized) => {
       const { name, folder, stack } = synthesized;
       const coverage = coverageOf(stack);
@@ -81,7 +83,7 @@ export class AppVariables {
     report(scope, faults);
     report(
       scope,
-      project.nearMisses(claimsOf<Coverage>('TfvarsAspect', scope).flatMap((each) => each.files)),
+      project.nearMisses(aspectsOf<Coverage>('TfvarsAspect', scope).flatMap((each) => each.files)),
     );
     for (const file of loaded) report(scope, this.checkKeys(file));
 
@@ -114,7 +116,8 @@ export class AppVariables {
   private valueOf(variable: TerraformVariable, secrets: () => Set<string>): unknown {
     const coverage = coverageOf(variable.cdktfStack);
     if (!coverage) throw new Error(`No TfvarsAspect covers ${variable.node.path}.`);
-    const [name, block] = [variable.friendlyUniqueId, blockOf(variable)];
+    const name = variable.friendlyUniqueId;
+    const block = blockOf(variable);
     const loaded = this.project.terraformOrder(coverage.files);
     const assignment = this.files.strongest(loaded, name);
     const { value, fault } = resolve(declare(name, block), assignment);
@@ -128,7 +131,7 @@ export class AppVariables {
 }
 
 function coverageOf(stack: TerraformStack): Coverage | undefined {
-  return nearestClaim('TfvarsAspect', stack);
+  return nearestAspect('TfvarsAspect', stack);
 }
 
 function blockOf(variable: TerraformVariable): VariableBlock {
@@ -141,11 +144,9 @@ function secretsOf({ node }: IConstruct): () => Set<string> {
   return () => (names ??= new Set(variablesUnder(node.root).flatMap(nameIfSecret)));
 }
 
-/** Reads cdktf's private fields, because its public ones fix the name, and the app may yet override that. */
 function nameIfSecret(variable: TerraformVariable): string | [] {
-  const fields = variable as unknown as { rawOverrides: VariableBlock; _logicalIdOverride?: string };
-  if (!isSensitive({ sensitive: variable.sensitive, ...fields.rawOverrides })) return [];
-  return fields._logicalIdOverride ?? variable.cdktfStack.getLogicalId(variable);
+  const block = { sensitive: variable.sensitive, ...overridesOf(variable) };
+  return isSensitive(block) ? provisionalNameOf(variable) : [];
 }
 
 function blocksOf({ config, stack }: SynthesizedStack): Array<[string, VariableBlock]> {
@@ -159,7 +160,10 @@ function blocksOf({ config, stack }: SynthesizedStack): Array<[string, VariableB
 }
 
 function variablesUnder(scope: IConstruct): TerraformVariable[] {
-  return scope.node.findAll().filter((construct) => construct instanceof TerraformVariable);
+  return scope.node
+    .findAll()
+    .filter(TerraformElement.isTerraformElement)
+    .filter((element): element is TerraformVariable => addressTypeOf(element) === 'var');
 }
 
 function declaredNames(synthesized: SynthesizedStack): DeclaredName[] {

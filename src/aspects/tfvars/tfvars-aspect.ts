@@ -1,7 +1,9 @@
 import { App, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { checkAspectArguments } from '../../cdktf/scope';
+import { stateOf } from '../../cdktf/state';
 import { CheckingAspect } from '../../findings/checking-aspect';
-import { addClaim } from '../../findings/stack-claims';
+import { addAspect } from '../../findings/delivering-aspects';
 import { addSynthCheck, CheckRun } from '../../findings/synth-checks';
 import { CheckingAspectOptions, Severity } from '../../findings/types';
 import type { AppVariables, Coverage } from './app-variables';
@@ -27,8 +29,6 @@ export interface TfvarsAspectOptions extends CheckingAspectOptions {
   readonly deliverSensitive?: boolean;
 }
 
-const apps = new WeakMap<App, AppVariables>();
-
 /**
  * Checks the app's variables files at synth, and delivers each stack's values into its folder, so that they
  * hold wherever the stack runs.
@@ -44,6 +44,10 @@ export class TfvarsAspect extends CheckingAspect {
   private readonly variables: AppVariables;
 
   constructor(scope: IConstruct, options: TfvarsAspectOptions = {}) {
+    checkAspectArguments(scope, options, 'TfvarsAspect');
+    if (options.files !== undefined && !Array.isArray(options.files)) {
+      throw new Error('TfvarsAspect takes a list as `files`, such as ["production.tfvars"].');
+    }
     if (options.files?.some((file) => Token.isUnresolved(file))) {
       throw new Error('TfvarsAspect reads `files` at synth, so they cannot be tokens.');
     }
@@ -53,7 +57,7 @@ export class TfvarsAspect extends CheckingAspect {
     const required = options.requireValues === undefined ? undefined : { 'tfvars-missing': missing };
     super(scope, { severities: { ...required, ...options.severities } });
     this.variables = variables;
-    addClaim<Coverage>('TfvarsAspect', {
+    addAspect<Coverage>('TfvarsAspect', {
       scope,
       covers: (stack) => this._covers(stack),
       files: [...(options.files ?? [])],
@@ -85,10 +89,11 @@ export class TfvarsAspect extends CheckingAspect {
 }
 
 function variablesOf(app: App): AppVariables {
-  if (!apps.has(app)) {
-    const variables = new (require('./app-variables') as typeof import('./app-variables')).AppVariables();
+  return stateOf(app, 'variables', () => {
+    // Loaded on first use, since it brings the HCL evaluator.
+    const { AppVariables } = require('./app-variables') as typeof import('./app-variables');
+    const variables = new AppVariables();
     addSynthCheck(app, (run) => variables.survey(run));
-    apps.set(app, variables);
-  }
-  return apps.get(app)!;
+    return variables;
+  });
 }

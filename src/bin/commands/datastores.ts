@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { errorMessage, UserError } from '../../common/errors';
 import { writeFileAtomically } from '../../common/write-file';
 import { Datastore } from '../../proxmox/inventory/datastore';
+import { fetchDatastores } from '../../proxmox/inventory/fetch';
 import { formatInventory } from '../../proxmox/inventory/json';
 import { readInventory } from '../../proxmox/inventory/read';
 
@@ -27,18 +28,17 @@ export const datastoresCommand = new Command('datastores')
       'PROXMOX_VE_PASSWORD. PROXMOX_VE_INSECURE and PROXMOX_VE_MIN_TLS work as they do for the provider.',
   )
   .action(async ({ output, endpoint, caFile, check, json }: Options) => {
-    const { fetchDatastores } =
-      require('../../proxmox/inventory/fetch') as typeof import('../../proxmox/inventory/fetch');
     const authority = caFile && explainFailure(`read ${caFile}`, () => fs.readFileSync(caFile, 'utf8'));
     const datastores = await fetchDatastores({ env: process.env, endpoint, authority });
     const inventory = formatInventory(datastores);
-    process.stdout.write(json ? inventory : table(datastores));
+    if (!json) process.stdout.write(table(datastores));
     if (!check) {
       explainFailure(`write ${output}`, () => writeFileAtomically(output, inventory));
       if (!json) console.log(`\nWrote ${output}. It holds no secrets and can be committed.`);
     } else if (formatInventory(readInventory(output)) !== inventory) {
       throw new UserError(`${output} differs from the cluster. Run this command without --check.`);
     }
+    if (json) process.stdout.write(inventory);
   });
 
 function explainFailure<T>(attempt: string, act: () => T): T {

@@ -4,9 +4,9 @@ import { Construct, IConstruct } from 'constructs';
 import { updateFile } from '../../common/write-file';
 import { PlainBlock } from '../../cdktf/blocks';
 import { resolveTokens } from '../../cdktf/hcl-output';
-import { onSynthesize } from '../../cdktf/on-synthesize';
+import { onSynthesize } from '../../cdktf/synth-hooks';
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
-import { StackFiles } from '../../cdktf/stack-files';
+import { runnerCommand } from '../runner/runner-command';
 import { Consumer } from './consumer';
 import { imagesIn, WiredImage } from './image-uses';
 
@@ -17,8 +17,7 @@ const ENGINE_VERSIONS = { tf: '1.10.0', tofu: '1.11.0' };
 
 /** The arguments of a `local_command` block that starts the runner. */
 export function runnerCall(scope: Construct, ...args: string[]): Record<string, unknown> {
-  StackFiles.of(scope).addHttpClient();
-  const [command, script] = StackFiles.of(scope).runnerCommand();
+  const [command, script] = runnerCommand(scope);
   return { command, arguments: [script, ...args] };
 }
 

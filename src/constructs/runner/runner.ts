@@ -1,5 +1,6 @@
 import { App, TerraformStack } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { carryNode } from './carried-node';
 
 /**
  * The script that syncs and downloads while Terraform runs. It lies in the stack's folder and needs Node.
@@ -23,7 +24,6 @@ export class Runner {
    * absolute or relative to the working directory. For HCP Terraform that is `bin/node` of `linux-x64`.
    */
   carryNode(binary: string): void {
-    const { carryNode } = require('../../cdktf/carried-node') as typeof import('../../cdktf/carried-node');
     carryNode(this.owner, binary);
   }
 }

@@ -4,7 +4,7 @@ import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
 
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
-import { StackFiles } from '../../cdktf/stack-files';
+import { runnerCommand } from '../runner/runner-command';
 import { CleanupResources } from './clean-up';
 import { stageJob } from './job-file';
 import { SyncedDirectoryProps, TriggerResource } from './props';
@@ -72,7 +72,7 @@ function declareProbe(scope: Construct, site: Site, forEach?: ITerraformIterator
   );
   const for_each = forEach && indirect('drift-hosts', forEachExpression(forEach));
   return new PlainBlock(scope, 'drift', 'data', 'local_command', () => {
-    const [command, script] = StackFiles.of(scope).runnerCommand();
+    const [command, script] = runnerCommand(scope);
     return { for_each, command, arguments: [script, 'sync-probe', path, ...args] };
   });
 }

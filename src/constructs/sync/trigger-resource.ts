@@ -2,7 +2,7 @@ import { TerraformMetaArguments } from 'cdktf';
 import { Construct } from 'constructs';
 import { BlockBody, PlainResource } from '../../cdktf/blocks';
 import { NULL_PROVIDER, requireProvider } from '../../cdktf/providers';
-import { StackFiles } from '../../cdktf/stack-files';
+import { runnerCommand } from '../runner/runner-command';
 import { TriggerResource } from './props';
 
 /** Ready for the configuration. Unset values and empty maps are left out, so a new option plans nothing. */
@@ -40,6 +40,6 @@ export function triggerResource(
 
 /** A provisioner that starts one of the runner's actions without a shell. */
 export function runnerProvisioner(scope: Construct, action: string, settings: Record<string, unknown>) {
-  const interpreter = [...StackFiles.of(scope).runnerCommand(), action];
+  const interpreter = [...runnerCommand(scope), action];
   return { provisioner: [{ 'local-exec': { interpreter, ...settings } }] };
 }

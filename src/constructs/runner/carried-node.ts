@@ -2,7 +2,8 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Token } from 'cdktf';
 import { IConstruct } from 'constructs';
-import { errorMessage } from '../common/errors';
+import { existingStateOf, stateOf } from '../../cdktf/state';
+import { errorMessage } from '../../common/errors';
 
 export interface CarriedNode {
   readonly file: string;
@@ -12,7 +13,7 @@ export interface CarriedNode {
 /** By the first bytes of an executable, in hex: ELF, Mach-O, universal Mach-O and PE. */
 const SYSTEMS = { '7f454c46': 'Linux', cffaedfe: 'macOS', cafebabe: 'macOS', '4d5a': 'Windows' } as const;
 
-const carried = new WeakMap<IConstruct, CarriedNode>();
+const STATE = 'carried-node';
 
 export function carryNode(owner: IConstruct, binary: string): void {
   if (Token.isUnresolved(binary))
@@ -25,13 +26,16 @@ export function carryNode(owner: IConstruct, binary: string): void {
         "build, and not the archive, a version manager's shim or a Git LFS pointer.",
     );
   }
-  carried.set(owner, { file: path.resolve(binary), system });
+  Object.assign(
+    stateOf(owner, STATE, () => ({})),
+    { file: path.resolve(binary), system },
+  );
 }
 
 /** The binary of the nearest scope that carries one. */
 export function carriedNodeOf(construct: IConstruct): CarriedNode | undefined {
   return construct.node.scopes
-    .map((scope) => carried.get(scope))
+    .map((scope) => existingStateOf<CarriedNode>(scope, STATE))
     .filter(Boolean)
     .at(-1);
 }

@@ -1,4 +1,4 @@
-import { defineRule, displayPath, finding, RuleFinding } from '../common/finding';
+import { defineRule, displayPath, finding, RuleFinding } from '../../common/finding';
 import type { CarriedNode } from './carried-node';
 
 const NEEDS_NODE = defineRule({
