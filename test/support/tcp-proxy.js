@@ -38,6 +38,11 @@ class TcpProxy {
     for (const socket of this.#sockets) socket.destroy();
   }
 
+  /** The open connections die without a word: nothing more passes, and neither end is told. */
+  freeze() {
+    for (const socket of this.#sockets) socket.pause();
+  }
+
   stop() {
     this.cut();
     this.server.close();

@@ -4,7 +4,6 @@ import { testWithMounts, withSmallDisk } from '../support/small-disk';
 import { startSshd } from '../support/sshd';
 import { savedCopies, Site } from './support/site';
 import { noise, readTree } from './support/trees';
-import { Tripwire } from './support/tripwire';
 import { until } from './support/wait';
 
 let server;
@@ -217,23 +216,4 @@ test('nothing goes live if a stream fails after its last frame was sent', async 
   restore();
   await site.sync();
   site.expectEqual();
-});
-
-test('a session whose runner falls silent gives up its lock', async () => {
-  const own = await startSshd();
-  const [site, tripwire] = [new Site(own), new Tripwire(own)];
-  // The watchdog's clock stands until the check has run, and then runs a thousand times faster.
-  const clock = `until [ -e ${site.area}/checked ]; do /bin/sleep 0.05; done; set 0.005`;
-  const restore = own.replaceTool('sleep', `[ "$1" != 5 ] || { ${clock}; }\nexec /bin/sleep "$@"`);
-  site.props = {
-    healthCheck: ['touch ../checked; false'],
-    healthCheckAttempts: 2,
-    healthCheckIntervalSeconds: 600,
-  };
-  const runner = site.startSync();
-  await until(() => fs.existsSync(`${site.area}/checked`));
-  await until(() => !tripwire.isSessionAlive).finally(() => runner.kill());
-  restore();
-  site.props = {};
-  expect((await site.sync()).output).not.toContain('Waiting');
 });

@@ -119,21 +119,27 @@ describe('logs in', () => {
     site.expectEqual();
   });
 
-  test("with the first questions in a command that fits Dropbear's limit, or else on its input", async () => {
+  // Git's ssh.exe cuts an argument at 8,186 characters, and Dropbear takes no command above 9,000.
+  test('with a short command, however long the scripts and the destination are', async () => {
     const own = await startSshd({
-      config: ['ForceCommand echo ${#SSH_ORIGINAL_COMMAND} >"$HOME/length"; eval "$SSH_ORIGINAL_COMMAND"'],
+      config: ['ForceCommand echo "$SSH_ORIGINAL_COMMAND" >"$HOME/command"; eval "$SSH_ORIGINAL_COMMAND"'],
     });
-    const lengthFor = async (folders: string) => {
-      const site = siteWith({}, own);
-      site.destination += folders;
-      await site.sync();
-      site.expectEqual();
-      return Number(fs.readFileSync(`${own.home}/length`, 'utf8'));
-    };
-    const usual = await lengthFor('/long'.repeat(10));
-    expect(usual).toBeGreaterThan(1000);
-    expect(usual).toBeLessThan(9000);
-    expect(await lengthFor('/long'.repeat(600))).toBeLessThan(100);
+    const site = siteWith({}, own);
+    site.destination += '/long'.repeat(600);
+    await site.sync();
+    site.expectEqual();
+    expect(fs.readFileSync(`${own.home}/command`, 'utf8')).toBe(`sh -c 'read -r line; eval "$line"'\n`);
+  });
+
+  test('to a host that has no gzip', async () => {
+    const own = await startSshd({ busybox: true });
+    fs.rmSync(`${own.bin}/gzip`);
+    const site = siteWith({}, own);
+    // Some builds of BusyBox's shell find their own tools without the PATH.
+    own.replaceTool('sh', 'exec /bin/sh "$@"');
+    await site.sync();
+    site.expectEqual();
+    expect(own.log.match(/Accepted publickey/g).length).toBeLessThanOrEqual(2);
   });
 
   test("and no process's arguments name the destination, for a hook's pgrep to find", async () => {
@@ -144,7 +150,6 @@ describe('logs in', () => {
     const lines = site.takeLog().split('\n');
     expect(lines.some((line) => line.startsWith('ssh '))).toBe(true);
     expect(lines.filter((line) => line.includes('shopapp') && !/^\w+=/.test(line))).toEqual([]);
-    expect(lines.filter((line) => line.startsWith('OPENING='))).toEqual([]);
   });
 
   test('and runs everything through sudo, without a password prompt', async () => {

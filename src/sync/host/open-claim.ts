@@ -6,15 +6,15 @@ import { Site } from '../job';
 import { log } from '../log';
 import { quote } from '../shell';
 import { Questions } from '../transport/opening';
+import { pulseDuring, SILENCE_SECONDS } from '../transport/pulse';
 import { mayGoUnheard, Session } from '../transport/session';
 import { Transport, withSession } from '../transport/transport';
 import { Claim, Host } from './claim';
 import { Manifest } from './manifest';
 import { KnownLines, sumOfAllLines } from './manifest-lines';
 
-/** A session gives up its lock after this much silence, well before those who wait for it give up. */
-const SILENCE_SECONDS = 300;
-const LOCK_WAIT_SECONDS = 900;
+/** Long enough for a session whose runner has gone to give up its lock. */
+const LOCK_WAIT_SECONDS = 3 * SILENCE_SECONDS;
 
 /** The destination is not a folder that we can work in. */
 export class UnusableDestination extends UserError {}
@@ -43,6 +43,7 @@ export async function withClaim<T>(
   const deadline = Date.now() + LOCK_WAIT_SECONDS * 1000;
   for (let tries = 0; ; tries++) {
     const done = await withSession(transport, questions, async (session) => {
+      if (access === 'write') pulseDuring(session, transport, workFolderOf(session));
       const prepared = meanwhile && mayGoUnheard(meanwhile(session));
       const claim = await open(session, access, predict?.());
       if (!claim) return undefined;
@@ -74,13 +75,18 @@ function firstQuestions({ destination, target, owner }: Site, access: Access): Q
     unusable(error);
   }
   return {
-    host: `open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')}`,
+    host: `open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')} ${access}`,
     lock: access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"',
     others: 'start_survey\nlist_other_claims',
     groups: 'id -G',
     emptiness: 'note_emptiness',
     mounts: 'print_mounts',
   };
+}
+
+async function workFolderOf(session: Session): Promise<Bytes> {
+  const greeting = await session.firstAnswers.host!;
+  return greeting.toString('latin1').trimEnd().split('\n').at(-1)!;
 }
 
 function askForUnknownLines(session: Session, known: KnownLines) {

@@ -37,8 +37,9 @@ choose_state() {
     fi
   fi
   ! overlaps "$state" || fail "The state folder $state must lie outside the destination. Set stateDirectory."
-  [ -d "$state" ] || mkdir -p "$state"
-  is_ours "$state" || fail "The state folder $state is a link or belongs to another user. Set stateDirectory."
+  [ -d "$state" ] || [ "$access" = read ] || mkdir -p "$state"
+  [ ! -e "$state" ] || is_ours "$state" ||
+    fail "The state folder $state is a link or belongs to another user. Set stateDirectory."
   is_ours "$second_state" || second_state=$state/none
 }
 
@@ -57,22 +58,27 @@ find_birth() {
   fi
 }
 
-# Arguments: destination, state folder or '', owner.
+# Arguments: destination, state folder or '', owner, and `read` or `write`.
 open_session() {
-  uid=$(id -u) started=$(date +%s)
+  uid=$(id -u) started=$(date +%s) access=$4
   resolve_destination "$1"
   choose_state "$2"
   claim=$(printf %s "$destination" | $sha256)
   claim=$state/claims/$3-${claim%"${claim#????????????????}"}
-  # Each session announces itself before it looks for others, so two can never both go ahead.
-  work=$state/work/$$
-  [ ! -e "$work" ] || remove_tree "$work"
-  mkdir -p "$work"
+  if [ "$access" = read ] && [ ! -d "$state/work" ]; then
+    # A look at a host that was never synced leaves nothing on it.
+    work=$(mktemp -d "${TMPDIR:-/tmp}/groundwork-XXXXXX")
+  else
+    # Each session announces itself before it looks for others, so two can never both go ahead.
+    work=$state/work/$$
+    [ ! -e "$work" ] || remove_tree "$work"
+    mkdir -p "$work"
+  fi
   find_birth $$
   printf '%s\n' "$birth" >"$work/birth"
   gzip=''
   ! command -v gzip >/dev/null || gzip=gzip
-  printf '%s\n' "$uid" "$started" "$gzip" "$destination" "$state"
+  printf '%s\n' "$uid" "$started" "$gzip" "$destination" "$state" "$work"
 }
 
 # Prints "busy" and ends the session if another one works on an overlapping destination.

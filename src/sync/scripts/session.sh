@@ -2,13 +2,14 @@
 # These scripts use POSIX sh and tools that GNU, BusyBox and macOS all have.
 
 set -e
-unset OPENING
 exec 3<&0 </dev/null
 login_umask=$(umask)
 umask 077
 newline='
 '
 work='' stage='' watchdog='' workers='' missing_parents='' was_empty=''
+# A command that runs if the session ends before the runner has closed it.
+if_cut_off=''
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -38,17 +39,16 @@ copy_blocks() {
   return 1
 }
 
-# Writes out the next $2 bytes from the runner, unpacked if $1 is gzip.
+# Writes out the next $2 bytes from the runner, unpacked by the program $1 unless that is `raw`.
 payload() {
-  if [ "$1" = gzip ]; then
-    take "$2" <&3 | gzip -dc || kill $$
-  else
+  if [ "$1" = raw ]; then
     take "$2" <&3 || kill $$
+  else
+    take "$2" <&3 | "$1" -dc || kill $$
   fi
 }
 
 run() {
-  report_activity working
   eval "$1"
 }
 
@@ -58,13 +58,8 @@ run_payload() {
   run "$script"
 }
 
-# Only the first line counts. Emptying the file first would make ext4 write it to disk each time.
-report_activity() {
-  [ -z "$work" ] || echo "$1" 1<>"$work/activity"
-}
-
 set_traps() {
-  trap close_session EXIT
+  trap end_session EXIT
   trap 'exit 1' HUP INT PIPE TERM
 }
 
@@ -75,29 +70,33 @@ take_orders() {
   done
 }
 
-# A connection can die without a word. Ends the session, and so its lock, after $1 seconds of silence.
-watch_runner() {
-  report_activity working
-  (
-    trap - EXIT HUP INT PIPE TERM
-    last='' silent=0
-    while sleep 5 && kill -0 $$ && [ -d "$work" ]; do
-      read -r now <"$work/activity" || :
-      if [ "$now" = "$last" ] && [ "$now" != working ]; then silent=$((silent + 5)); else silent=0; fi
-      last=$now
-      [ $silent -lt "$1" ] || kill -KILL $$
-    done
-  ) >/dev/null 2>&1 3<&- &
-  watchdog=$!
+# However the session ends. Nobody may be listening by now, so nothing is written to the connection.
+end_session() {
+  trap : HUP INT PIPE TERM
+  exec >/dev/null 2>&1
+  stop_watchdog
+  wait_for_workers
+  # In a subshell, so that its failure does not keep the session from closing.
+  set +e
+  [ -z "$if_cut_off" ] || (
+    set -e
+    eval "$if_cut_off"
+  )
+  close_session
+}
+
+wait_for_workers() {
+  [ -z "$workers" ] || wait $workers $! 2>/dev/null || :
+  workers=''
 }
 
 close_session() {
-  [ -z "$workers" ] || wait $workers $! 2>/dev/null || :
-  [ -z "$watchdog" ] || kill "$watchdog" 2>/dev/null || :
+  stop_watchdog
+  wait_for_workers
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
   [ -z "$work" ] || remove_tree "$work"
-  work='' watchdog='' missing_parents=''
+  work='' missing_parents='' if_cut_off=''
 }
 
 close_stage() {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { UserError } from '../../common/errors';
-import { openingOnInput } from './opening';
+import { composeOpening, shellCommand } from './opening';
 import { Session } from './session';
 import { shellFailure, Transport } from './transport';
 
@@ -12,9 +12,8 @@ export function localTransport(sudo: boolean): Transport {
     isRemote: false,
     streams: 2,
     async start(questions = {}) {
-      const opening = openingOnInput(questions, sudo);
-      const [program, ...args] = opening.command;
-      return new Session(spawn(program!, args), opening);
+      const [program, ...args] = shellCommand(sudo);
+      return new Session(spawn(program!, args), composeOpening(questions, false));
     },
     recover: (failure) => Promise.reject(shellFailure(name, failure)),
     close() {},

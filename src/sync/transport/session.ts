@@ -1,25 +1,30 @@
 import { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { Socket } from 'node:net';
+import { stripVTControlCharacters } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { UserError } from '../../common/errors';
 import { Bytes } from '../entry';
 import { quote } from '../shell';
-import { LATER_SCRIPTS, Opening, withMark } from './opening';
+import { Opening, withMark } from './opening';
 
 /** The shell reads a line byte by byte. Up to here, that is faster than starting `dd` for a payload. */
 const LONGEST_LINE = 4000;
+/** Of what a host says when it fails, the end is kept. */
+const LONGEST_MESSAGE = 4000;
 
 /** The session ended before the host's script had started. */
 export class NotStarted extends Error {
   constructor(
     readonly status: number | null,
     readonly stderr: string,
+    /** What a login script or a forced command has printed. */
+    readonly stdout: string,
   ) {
     super(stderr);
   }
 }
 
-export type Codec = 'raw' | 'gzip';
+export type Codec = 'raw' | 'gzip' | 'zstd';
 
 /**
  * A shell on the host. Commands are queued without waiting, so that several cost one round trip.
@@ -32,6 +37,7 @@ export class Session {
   /** To the questions of the opening. */
   readonly firstAnswers: Record<string, Promise<Buffer>>;
 
+  private readonly ending = new AbortController();
   private readonly boundary: Buffer;
   private readonly waiting: Array<{ resolve: (answer: Buffer) => void; reject: (error: Error) => void }> = [];
   private received: Buffer[] = [];
@@ -48,7 +54,7 @@ export class Session {
   ) {
     this.boundary = Buffer.from(opening.boundary);
     child.stdout.on('data', (data: Buffer) => this.receive(data));
-    child.stderr.on('data', (data) => (this.stderr = (this.stderr + data).slice(-4000)));
+    child.stderr.on('data', (data) => (this.stderr = (this.stderr + data).slice(-LONGEST_MESSAGE)));
     child.stdin.on('error', () => {});
     child.on('error', (error) => this.fail(error));
     child.on('close', (status) => this.fail(this.reasonToEnd ?? this.explain(status)));
@@ -56,8 +62,12 @@ export class Session {
     this.firstAnswers = Object.fromEntries(
       Object.keys(opening.questions).map((name) => [name, this.nextAnswer()]),
     );
-    child.stdin.write(opening.input, 'latin1');
-    this.run(LATER_SCRIPTS);
+    child.stdin.write(opening.input);
+  }
+
+  /** Aborts when the session is ended. */
+  get ended(): AbortSignal {
+    return this.ending.signal;
   }
 
   run(script: Bytes): void {
@@ -108,6 +118,7 @@ export class Session {
 
   /** Lets the host finish by itself: waiting for the goodbye would cost a round trip. */
   end(): void {
+    this.ending.abort();
     this.child.stdin.end();
     for (const pipe of [this.child.stdout, this.child.stderr]) (pipe as Socket).unref();
     this.child.unref();
@@ -142,13 +153,17 @@ export class Session {
     }
     if (this.answers++ === 0) this.stderr = '';
     this.waiting.shift()?.resolve(Buffer.concat([...this.received, window.subarray(0, at)]));
-    [this.received, this.overlap] = [[], Buffer.alloc(0)];
+    this.received = [];
+    this.overlap = Buffer.alloc(0);
     this.receive(window.subarray(at + this.boundary.length));
   }
 
   private explain(status: number | null): Error {
-    const said = this.stderr.trim().split(/\r?\n/).slice(-8).join('\n');
-    if (this.answers === 0) return new NotStarted(status, said);
+    if (this.answers === 0) {
+      const stdout = Buffer.concat([...this.received, this.overlap]).subarray(-LONGEST_MESSAGE);
+      return new NotStarted(status, printable(this.stderr), printable(stdout.toString()));
+    }
+    const said = printable(this.stderr).split('\n').slice(-8).join('\n');
     if (said && status !== null && status < 128) return new UserError(said);
     return new UserError(
       `The session on the host was cut off. The next apply finishes the job.\n${said}`.trim(),
@@ -165,6 +180,11 @@ export class Session {
 export function mayGoUnheard<T>(answer: Promise<T>): Promise<T> {
   answer.catch(() => {});
   return answer;
+}
+
+/** Without colours and carriage returns. */
+function printable(text: string): string {
+  return stripVTControlCharacters(text).replaceAll('\r', '').trim();
 }
 
 /** Some shells' `read` mangles control characters and broken UTF-8. */

@@ -5,7 +5,7 @@ import { quote } from '../shell';
 import { offerKey, passwordOf, sshWithPassword } from './credentials';
 import { pinHostKey, trustKnownHosts } from './host-keys';
 import { LoginAttempts } from './login-attempts';
-import { commandLine, openingOverSsh, Questions } from './opening';
+import { CANNOT_UNPACK, composeOpening, Questions, shellCommand } from './opening';
 import { Scratch } from './scratch';
 import { NotStarted, Session } from './session';
 import { SharedConnection } from './shared-connection';
@@ -34,6 +34,7 @@ export class SshTransport implements Transport {
   private readonly connection: SharedConnection;
   private readonly attempts: LoginAttempts;
   private readonly password?: string;
+  private packsScripts = true;
   private args?: Promise<string[]>;
 
   constructor(
@@ -51,17 +52,18 @@ export class SshTransport implements Transport {
   async start(questions: Questions = {}): Promise<Session> {
     const args = await (this.args ??= this.buildArguments());
     const { command, env } = this.password ? sshWithPassword(this.password) : { command: ['ssh'], env: {} };
-    const opening = openingOverSsh(questions, this.sudo);
+    const remoteCommand = shellCommand(this.sudo).map((word) => (word.includes(' ') ? quote(word) : word));
     const child = await this.connection.open((sharing) =>
-      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, commandLine(opening.command)], {
+      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, remoteCommand.join(' ')], {
         env: { ...process.env, ...env },
       }),
     );
-    return new Session(child, opening);
+    return new Session(child, composeOpening(questions, this.packsScripts));
   }
 
-  recover(failure: NotStarted): Promise<void> {
-    return this.attempts.waitForNext(failure);
+  async recover(failure: NotStarted): Promise<void> {
+    if (this.packsScripts && failure.stderr.includes(CANNOT_UNPACK)) this.packsScripts = false;
+    else await this.attempts.waitForNext(failure);
   }
 
   close(): void {

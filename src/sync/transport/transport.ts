@@ -20,11 +20,12 @@ export interface Transport {
 /** The machine that we knew is not there: nothing answers, or another machine does. */
 export class HostGone extends UserError {}
 
-export function shellFailure(name: string, { stderr, status }: NotStarted): UserError {
+export function shellFailure(name: string, { stdout, stderr, status }: NotStarted): UserError {
   const remedy = stderr.includes('sudo')
     ? '\n"sudo" must be installed, allow any command, and work without a password or a terminal.'
     : '';
-  return new UserError(`No shell could be started on ${name} (status ${status}).\n${stderr}${remedy}`);
+  const said = `${stdout}\n${stderr}`.trim();
+  return new UserError(`No shell could be started on ${name} (status ${status}).\n${said}${remedy}`);
 }
 
 /** Calls `use` with a new session, and again with another for as long as the host is not up yet. */

@@ -1,0 +1,18 @@
+import { Bytes } from '../entry';
+
+/** The host's side of a session. */
+export const SCRIPTS = withoutComments([
+  require('../scripts/session.sh'),
+  require('../scripts/watchdog.sh'),
+  require('../scripts/open.sh'),
+  require('../scripts/survey.sh'),
+  require('../scripts/claim.sh'),
+  require('../scripts/inspect.sh'),
+  require('../scripts/files.sh'),
+  require('../scripts/hooks.sh'),
+]);
+
+/** Indentation and empty lines go too. */
+function withoutComments(scripts: string[]): Bytes {
+  return scripts.join('\n').replace(/^\s*(#.*\n\s*)*/gm, '');
+}
