@@ -11,7 +11,9 @@ const SET_GROUP_ID = 0o2000;
 /** A private folder inside the destination, in which new entries are completed before they go live. */
 export class Stage {
   readonly name: Bytes;
-  /** Mirrors the destination. Relative to it, as every session's working folder is the destination. */
+  /** As the session reaches it from its working folder. */
+  readonly folder: Bytes;
+  /** Mirrors the destination. */
   readonly tree: Bytes;
   /** From `tree` to the destination. */
   readonly wayBack = '../..';
@@ -19,9 +21,14 @@ export class Stage {
   readonly fileTime: number;
   private readonly folders = new Set<Bytes>();
 
-  constructor(private readonly claim: Claim) {
+  /** `way` leads from the session's working folder to the destination. */
+  constructor(
+    private readonly claim: Claim,
+    way: Bytes = '.',
+  ) {
     this.name = `.groundwork-${claim.host.uid}-${randomBytes(6).toString('hex')}`;
-    this.tree = `./${this.name}/tree`;
+    this.folder = `${way}/${this.name}`;
+    this.tree = `${this.folder}/tree`;
     this.fileTime = claim.host.time - 1;
   }
 
