@@ -55,6 +55,13 @@ const others = {
     symlink(unpackDebian('libnss-wrapper', 'libnss_wrapper.so'), link);
   },
 
+  /** Always Debian's, with its /etc/nginx, since the manual's recipe is for that layout. */
+  nginx() {
+    if (fs.existsSync(path.join(tools, 'debian/nginx-common/etc/nginx/nginx.conf'))) return;
+    unpackDebian('nginx', 'nginx');
+    unpackDebian('nginx-common', 'nginx.service');
+  },
+
   /** A YAML 1.1 parser that is not ours. */
   pyyaml: () => ensurePython('python', 'yaml', ['PyYAML']),
 
@@ -76,6 +83,7 @@ const others = {
 
 export const testTools = [
   ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
+  ...['nginx', 'curl'],
   ...['cdktf', 'local', 'null', 'pyyaml', 'cloud-init', 'python-build'],
 ];
 
@@ -192,7 +200,7 @@ function unpackDebian(name, fileName) {
   }
   run('apt-get', [...apt, 'download', name], { cwd });
   run('dpkg-deb', ['-x', fs.readdirSync(cwd)[0], '.'], { cwd });
-  const isWanted = (file) => path.basename(file) === fileName && /\b(bin|lib)\//.test(file);
+  const isWanted = (file) => path.basename(file) === fileName && /\b(s?bin|lib)\//.test(file);
   return path.join(cwd, fs.readdirSync(cwd, { recursive: true }).find(isWanted));
 }
 
