@@ -18,6 +18,7 @@ export const RULE_SEVERITIES: Readonly<Record<string, Level>> = {
   'datastore-wrong-volume': 'error',
   'lock-file-invalid': 'error',
   'lock-h1-missing': 'warning',
+  'lock-image-missing': 'error',
   'lock-mirror-layout': 'error',
   'lock-mirror-missing': 'error',
   'lock-module-unknown': 'unknown',

@@ -23,20 +23,27 @@ export interface Committed {
 
 /** The files in `folder`, or why they cannot be read. */
 export function readCommitted(folder: string): Committed | RuleFinding[] {
-  const faults: RuleFinding[] = [];
-  const attempt = <T>(file: string, read: (file: string) => T) => {
-    try {
-      return read(file);
-    } catch (error) {
-      if (!(error instanceof HclError) && !errorCode(error)) throw error;
-      const { problem = errorMessage(error), remedy = 'Make it a readable file.', line } = error as HclError;
-      faults.push(finding(INVALID, { location: { file, line }, message: problem, remedy }));
-      return undefined;
-    }
-  };
-  const [lockFile, recordFile] = [path.join(folder, LOCK_FILE), path.join(folder, RECORD_FILE)];
-  const [lock, record] = [attempt(lockFile, readLock), attempt(recordFile, readRecord)];
-  return lock && record ? { lockFile, recordFile, exists: fs.existsSync(lockFile), lock, record } : faults;
+  const lockFile = path.join(folder, LOCK_FILE);
+  const recordFile = path.join(folder, RECORD_FILE);
+  const lock = readOrExplain(lockFile, readLock);
+  const record = readCommittedRecord(recordFile);
+  if (Array.isArray(lock) || Array.isArray(record)) return [lock, record].filter(Array.isArray).flat();
+  return { lockFile, recordFile, exists: fs.existsSync(lockFile), lock, record };
+}
+
+/** The record, or why it cannot be read. */
+export function readCommittedRecord(file: string): LockRecord | RuleFinding[] {
+  return readOrExplain(file, readRecord);
+}
+
+function readOrExplain<T>(file: string, read: (file: string) => T): T | RuleFinding[] {
+  try {
+    return read(file);
+  } catch (error) {
+    if (!(error instanceof HclError) && !errorCode(error)) throw error;
+    const { problem = errorMessage(error), remedy = 'Make it a readable file.', line } = error as HclError;
+    return [finding(INVALID, { location: { file, line }, message: problem, remedy })];
+  }
 }
 
 /** The provider's record, unless it is about another version than the locked one. */

@@ -1,6 +1,7 @@
 /** What `groundwork lock` learnt that a lock file has no place for. It is committed beside the lock file. */
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
+import { Digest, HEX_LENGTHS } from '../download/digest';
 import { readText } from '../hcl/decode';
 import { HclError } from '../hcl/error';
 import { literalValue } from '../hcl/literal';
@@ -9,7 +10,9 @@ import { isHash } from './lock-file';
 import { ModuleCall, Requirement } from './requirements';
 
 export const RECORD_FILE = 'groundwork.lock.json';
-const VERSION = 1;
+/** Format 2 added images. A file without any stays in format 1, which 0.1.0 reads too. */
+const WITHOUT_IMAGES = 1;
+const WITH_IMAGES = 2;
 
 export interface ProviderRecord {
   readonly version: string;
@@ -18,28 +21,39 @@ export interface ProviderRecord {
   readonly platforms: Readonly<Record<string, readonly string[]>>;
 }
 
+export interface LockedImage extends Digest {
+  /** The fingerprint of the OpenPGP key that signed the digest. */
+  readonly signedBy?: string;
+  /** Tells whether the app still has the `publicKey` with which that was verified. */
+  readonly publicKeyHash?: string;
+}
+
 export interface LockRecord {
   /** By address. */
   readonly providers: Map<string, ProviderRecord>;
   /** What each remote module requires, with the modules that it calls. By `moduleKey`. */
   readonly modules: Map<string, readonly Requirement[]>;
+  /** The locked build of each image. By `imageKey`. */
+  readonly images: Map<string, LockedImage>;
 }
 
 /** Empty if there is no such file. Throws an `HclError`. */
 export function readRecord(file: string): LockRecord {
-  if (!fs.existsSync(file)) return { providers: new Map(), modules: new Map() };
+  if (!fs.existsSync(file)) return { providers: new Map(), modules: new Map(), images: new Map() };
   const content = Object(parse(readText(file).replace(/^\ufeff/, '')));
-  if (typeof content.version === 'number' && content.version !== VERSION) {
+  const isReadable = [WITHOUT_IMAGES, WITH_IMAGES].includes(content.version);
+  if (typeof content.version === 'number' && !isReadable) {
     throw new HclError(
-      `The file has format ${content.version}, and this release reads ${VERSION}.`,
+      `The file has format ${content.version}, and this release reads ${WITHOUT_IMAGES} and ${WITH_IMAGES}.`,
       'Upgrade cdktf-groundwork.',
     );
   }
   const record: LockRecord = {
     providers: new Map(Object.entries(content.providers ?? {})),
     modules: new Map(Object.entries(content.modules ?? {})),
+    images: new Map(Object.entries(content.images ?? {})),
   };
-  if (content.version === VERSION && isWellFormed(record)) return record;
+  if (isReadable && isWellFormed(record)) return record;
   throw new HclError(
     'The file is not as `groundwork lock` writes it.',
     'Restore it from version control, or delete it and run `groundwork lock`.',
@@ -55,10 +69,10 @@ function parse(text: string): unknown {
   }
 }
 
-export function formatRecord({ providers, modules }: LockRecord): string {
+export function formatRecord({ providers, modules, images }: LockRecord): string {
   const content = {
     '//': 'Written by `groundwork lock`. Commit it with .terraform.lock.hcl.',
-    version: VERSION,
+    version: images.size > 0 ? WITH_IMAGES : WITHOUT_IMAGES,
     providers: sortedObject(
       [...providers].map(([address, { version, origin, platforms }]) => [
         address,
@@ -66,6 +80,7 @@ export function formatRecord({ providers, modules }: LockRecord): string {
       ]),
     ),
     modules: sortedObject([...modules]),
+    images: images.size > 0 ? sortedObject([...images]) : undefined,
   };
   return `${JSON.stringify(content, null, 2)}\n`;
 }
@@ -85,7 +100,7 @@ export function moduleLabel({ source, version }: ModuleCall): string {
   return `${location.replace(/:\/\/.*@/, '://')}${ref ? `?ref=${ref}` : ''}${version ? ` ${version}` : ''}`;
 }
 
-function isWellFormed({ providers, modules }: LockRecord): boolean {
+function isWellFormed({ providers, modules, images }: LockRecord): boolean {
   const isHashList = (hashes: unknown) => Array.isArray(hashes) && hashes.every(isHash);
   const isProvider = (provider?: ProviderRecord) =>
     provider?.platforms &&
@@ -94,7 +109,12 @@ function isWellFormed({ providers, modules }: LockRecord): boolean {
     Object.values(provider.platforms).every(isHashList);
   const isRequirement = (requirement?: Requirement) =>
     typeof requirement?.source === 'string' && typeof requirement.constraint === 'string';
+  const isImage = (image?: LockedImage) =>
+    typeof image?.hex === 'string' &&
+    /^[0-9a-f]+$/.test(image.hex) &&
+    image.hex.length === HEX_LENGTHS[image.algorithm];
   return (
+    [...images.values()].every(isImage) &&
     [...providers.values()].every(isProvider) &&
     [...modules.values()].every((list) => Array.isArray(list) && list.every(isRequirement))
   );

@@ -48,7 +48,7 @@ describe('the committed files', () => {
     [LOCK, entry.replace('h1:a', 'a'), 3, 'list of strings'],
     [LOCK, entry.replace('hashes', 'hash'), 3, 'may hold only'],
     [LOCK, lockEntry('acme/demo', '1.0.0', []), 1, 'HOST/NAMESPACE/TYPE'],
-    [RECORD, '{ "version": 2 }', 1, 'format 2'],
+    [RECORD, '{ "version": 3 }', 1, 'format 3'],
     [RECORD, '{ "version": 1, "providers": { "a": null } }', 1, 'not as `groundwork lock` writes it'],
     [RECORD, '{ "version": 1, "providers": { "a": { "platforms": {} } } }', 1, 'not as'],
     [RECORD, '{\n<<<<<<< HEAD\n}', 2, 'merge conflict'],

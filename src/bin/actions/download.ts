@@ -1,11 +1,13 @@
-import * as fs from 'node:fs';
+import { randomUUID } from 'node:crypto';
 import { writeFileAtomically } from '../../common/write-file';
+import { DownloadRequest } from '../../download/request';
 import { Actions } from './action';
+import { producesFile } from './on-demand';
 
 export const downloadActions: Actions = {
   /** Tells this plan from all others. */
   async 'image-nonce'() {
-    process.stdout.write(require('node:crypto').randomUUID());
+    process.stdout.write(randomUUID());
   },
 
   /** Terraform starts this during a plan only if no consumer of the image has a change. */
@@ -13,11 +15,9 @@ export const downloadActions: Actions = {
     writeFileAtomically(marker, nonce);
   },
 
-  async 'image-fetch'([target, marker, nonce]) {
-    const { text } = require('node:stream/consumers') as typeof import('node:stream/consumers');
-    const request = JSON.parse(await text(process.stdin));
-    if (marker && fs.existsSync(marker) && fs.readFileSync(marker, 'utf8') === nonce) return;
+  'image-fetch': producesFile<DownloadRequest>((request, target) => {
+    // Loaded late, since every plan starts the other actions.
     const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
-    await obtainImage(request, { stackFolder: '.', target });
-  },
+    return obtainImage(request, { stackFolder: '.', target });
+  }),
 };

@@ -8,10 +8,10 @@ import { DownloadedImageProps } from './downloaded-image-props';
 import { identityLocal, localFileName } from './image-names';
 import { asText, requestOf } from './image-request';
 import { IMAGES_FOLDER, WiredImage } from './image-uses';
-import { runnerCall, StackImages } from './stack-images';
+import { runnerCall, UNKNOWN_UNTIL_APPLY } from './local-commands';
+import { StackImages } from './stack-images';
+import { verificationOf } from './verification';
 
-/** Empty, but unknown in every plan. It defers the download to the apply, and validators skip the path. */
-const UNKNOWN_UNTIL_APPLY = '${substr(timestamp(), 0, 0)}';
 /** Empty, but unknown while Terraform validates, which it does before any download. */
 const UNKNOWN_UNTIL_PLAN = '${substr(plantimestamp(), 0, 0)}';
 
@@ -33,11 +33,15 @@ export class ImageBlocks implements WiredImage {
     readonly construct: Construct,
     props: DownloadedImageProps,
   ) {
-    const request = requestOf(construct, props);
+    const { source, keepsDeployed } = verificationOf(construct, props);
+    const request = requestOf(construct, props, source);
     const images = StackImages.of(construct);
     const requestLocal = new PlainLocal(construct, 'request', () => asText(request));
     stageJob(construct, request, requestLocal);
-    this.identity = identityLocal(construct, request);
+    this.identity = identityLocal(
+      construct,
+      keepsDeployed ? { ...request, checksum: { kind: 'none' } } : request,
+    );
     this.fileName = localFileName(construct, request);
 
     const folder = `${IMAGES_FOLDER}/${this.identity.friendlyUniqueId}`;

@@ -2,21 +2,23 @@ import * as path from 'node:path';
 import { Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { errorMessage } from '../../common/errors';
+import { ChecksumSource } from '../../download/digest';
 import { checkRequest, DownloadRequest, REQUEST_VERSION } from '../../download/request';
 import { literalAroundTokens } from '../../cdktf/escape';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { DownloadedImageProps } from './downloaded-image-props';
 
 /** The options with their defaults. All that is not a token is checked. */
-export function requestOf(image: Construct, props: DownloadedImageProps): DownloadRequest {
-  if (!props.checksum?._source) {
-    throw new Error(`${image.node.path} needs a checksum, such as Checksum.sha256(hex), or Checksum.none().`);
-  }
+export function requestOf(
+  image: Construct,
+  props: Omit<DownloadedImageProps, 'checksum'>,
+  checksum: ChecksumSource = { kind: 'none' },
+): DownloadRequest {
   const request: DownloadRequest = {
     version: REQUEST_VERSION,
     url: props.url,
     fallbackUrls: props.fallbackUrls ?? [],
-    checksum: props.checksum._source,
+    checksum,
     remoteFileName: props.remoteFileName,
     keepCompressed: props.keepCompressed ?? false,
     headers: props.headers ?? {},

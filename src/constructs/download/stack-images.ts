@@ -1,25 +1,12 @@
-import * as path from 'node:path';
 import { Aspects, TerraformElement, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct, IConstruct } from 'constructs';
-import { updateFile } from '../../common/write-file';
 import { PlainBlock } from '../../cdktf/blocks';
 import { resolveTokens } from '../../cdktf/hcl-output';
-import { onSynthesize } from '../../cdktf/synth-hooks';
-import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
-import { runnerCommand } from '../runner/runner-command';
 import { Consumer } from './consumer';
 import { imagesIn, WiredImage } from './image-uses';
+import { requireEphemeralCommands, runnerCall } from './local-commands';
 
 const ID = 'groundwork-images';
-
-/** The first releases with ephemeral resources. OpenTofu reads a `.tofu` file in place of its `.tf` twin. */
-const ENGINE_VERSIONS = { tf: '1.10.0', tofu: '1.11.0' };
-
-/** The arguments of a `local_command` block that starts the runner. */
-export function runnerCall(scope: Construct, ...args: string[]): Record<string, unknown> {
-  const [command, script] = runnerCommand(scope);
-  return { command, arguments: [script, ...args] };
-}
 
 /** What the images of one stack share. It finds the resources that use them. */
 export class StackImages extends Construct {
@@ -33,8 +20,7 @@ export class StackImages extends Construct {
 
   private constructor(private readonly stack: TerraformStack) {
     super(stack, ID);
-    requireProvider(this, LOCAL_PROVIDER);
-    onSynthesize(this, writeEngineVersions);
+    requireEphemeralCommands(this);
     // The aspect runs even where validation is skipped. The validation sees what other aspects have added.
     Aspects.of(stack).add({ visit: (node) => void (node === stack && this.wire()) });
     this.node.addValidation({ validate: () => this.wire() });
@@ -81,16 +67,6 @@ export class StackImages extends Construct {
       ({ construct }) =>
         `The localPath of ${construct.node.path} is used in ${place}, where it cannot be known when the file ` +
         "is needed. Give it straight to a resource's argument, or set alwaysDownload on the image.",
-    );
-  }
-}
-
-/** In files of their own, so that they add to the user's `required_version`. */
-function writeEngineVersions(stackFolder: string): void {
-  for (const [extension, version] of Object.entries(ENGINE_VERSIONS)) {
-    updateFile(
-      path.join(stackFolder, `groundwork-downloaded-image.${extension}`),
-      `terraform {\n  required_version = ">= ${version}" # DownloadedImage needs ephemeral resources.\n}\n`,
     );
   }
 }

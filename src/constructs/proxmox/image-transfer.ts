@@ -11,11 +11,11 @@ import { UNAVAILABLE_HEX } from '../../proxmox/unavailable-checksum';
 import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
 import { literalAroundTokens, TOKEN } from '../../cdktf/escape';
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
-import { Checksum } from '../download/checksum';
 import { DownloadedImage } from '../download/downloaded-image';
 import { identityLocal } from '../download/image-names';
 import { asText, requestOf } from '../download/image-request';
-import { runnerCall } from '../download/stack-images';
+import { runnerCall } from '../download/local-commands';
+import { verificationOf } from '../download/verification';
 import { chooseFileName, misuse, placeOnNodes } from './place-on-nodes';
 import type { ProxmoxImageProps } from './proxmox-image';
 
@@ -27,7 +27,13 @@ const SUMS_TIMEOUT_SECONDS = 15;
 export function transferImage(scope: Construct, props: ProxmoxImageProps) {
   const { url, checksum, image } = props;
   if (image && !url && !checksum) return upload(scope, props, image);
-  if (url && checksum?._source && !image) return download(scope, props, url, checksum._source);
+  if (url && checksum?._source && !image)
+    return download(
+      scope,
+      props,
+      url,
+      verificationOf(scope, { url, checksum, remoteFileName: props.remoteFileName }).source,
+    );
   throw misuse(scope, 'Give either url and checksum, which may be Checksum.none(), or image.');
 }
 
@@ -79,7 +85,7 @@ function download(scope: Construct, props: ProxmoxImageProps, url: string, check
 
 /** Stands in for the provider's own comparison of URLs, by which every new signature would be a new image. */
 function urlTrigger(scope: Construct, url: string, hasCredentials: boolean): PlainResource {
-  const identity = identityLocal(scope, requestOf(scope, { url, checksum: Checksum.none() }));
+  const identity = identityLocal(scope, requestOf(scope, { url }));
   return new PlainResource(scope, 'trigger', 'terraform_data', () => ({
     // Without the second, a URL that loses its credentials would leave them in the state, and no longer hidden.
     triggers_replace: { url: identity.fqn, has_credentials: hasCredentials },
@@ -94,7 +100,6 @@ function verify(scope: Construct, source: ChecksumSource, remoteName: string) {
   const remoteFileName = source.fileName ?? remoteName;
   const request = requestOf(scope, {
     url: source.url,
-    checksum: Checksum.none(),
     remoteFileName,
     retries: 1,
     stallTimeoutSeconds: SUMS_TIMEOUT_SECONDS,
