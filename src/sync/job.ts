@@ -46,6 +46,7 @@ export interface Hooks {
   readonly verify: Hook[];
   readonly onChange: Hook[];
   readonly healthCheck: Hook[];
+  readonly afterChange: Hook[];
   readonly healthCheckAttempts: number;
   readonly healthCheckIntervalSeconds: number;
   readonly healthCheckDelaySeconds?: number;
@@ -89,6 +90,7 @@ export interface SyncJob extends Site {
   readonly preserve: string[];
   readonly purge: string[];
   readonly releases?: Releases;
+  readonly allowShrink: boolean;
   readonly hooks: Hooks;
   /** Text that must never reach the log. */
   readonly hidden: string[];

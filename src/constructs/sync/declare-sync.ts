@@ -43,6 +43,7 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
     preserve: patterns('preserve', props.preserve),
     purge: patterns('purge', props.purge),
     releases: releasesOf(props),
+    allowShrink: props.allowShrink ?? props.allowEmptySource ?? false,
     hooks,
     hidden: [...generated.hidden, ...commands.flatMap(tokensIn)],
   };
@@ -104,8 +105,8 @@ function hookTriggers(all: Hooks): Record<string, string> {
   );
 }
 
-function phasesOf({ validate, beforeChange, verify, onChange, healthCheck }: Hooks) {
-  return { validate, beforeChange, verify, onChange, healthCheck };
+function phasesOf({ validate, beforeChange, verify, onChange, healthCheck, afterChange }: Hooks) {
+  return { validate, beforeChange, verify, onChange, healthCheck, afterChange };
 }
 
 function listTrigger(list: string[]): string | undefined {

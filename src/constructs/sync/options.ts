@@ -40,6 +40,7 @@ export function hooksOf(props: SyncedDirectoryProps): Hooks {
     verify: plain(props.verify),
     onChange: [...plain(props.onChange), ...byPath],
     healthCheck: plain(props.healthCheck),
+    afterChange: plain(props.afterChange),
     healthCheckAttempts: wholeNumber('healthCheckAttempts', props.healthCheckAttempts ?? 5, 1),
     healthCheckIntervalSeconds: wholeNumber(
       'healthCheckIntervalSeconds',

@@ -153,6 +153,13 @@ export interface SyncedDirectoryProps {
   readonly allowEmptySource?: boolean;
 
   /**
+   * Accepts an apply that shrinks a tree of a hundred files or more to under a tenth.
+   *
+   * @default - true under `allowEmptySource`, and otherwise false
+   */
+  readonly allowShrink?: boolean;
+
+  /**
    * Modes, owners and groups, by pattern.
    *
    * @default - the source's modes without group and other write, and the login user as the owner
@@ -249,7 +256,14 @@ export interface SyncedDirectoryProps {
   readonly healthCheck?: string[];
 
   /**
-   * How often the health check is tried.
+   * Shell commands that undo `beforeChange`. They run last, once the host is healthy, also after a rollback.
+   *
+   * @default - none
+   */
+  readonly afterChange?: string[];
+
+  /**
+   * How many tries of the health check may fail.
    *
    * @default 5
    */
@@ -265,14 +279,14 @@ export interface SyncedDirectoryProps {
   /**
    * The pause between the hooks and the first try of the health check.
    *
-   * @default - long enough to catch a reload that takes effect 2 seconds late
+   * @default 3
    */
   readonly healthCheckDelaySeconds?: number;
 
   /**
    * How many tries in a row must pass.
    *
-   * @default - enough to catch a reload that takes effect 2 seconds late
+   * @default 1
    */
   readonly healthCheckSuccesses?: number;
 
