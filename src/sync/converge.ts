@@ -78,15 +78,20 @@ async function goLive(job: SyncJob, claim: Claim, plan: SyncPlan, stage: Stage):
 async function finish(job: SyncJob, claim: Claim, plan: SyncPlan): Promise<void> {
   const { session, manifest, view } = claim;
   const placeId = placeIdOf(job);
-  retireEmptyClaims(claim, plan.others);
   if (job.cleanup && manifest.facts.arrivedAt !== placeId) {
     new Notes(job.cleanup.cleanupId).arrive(placeId, (await view.identify(pathsOf(plan.entries))).values());
   }
   const hadUndo = manifest.undo.size > 0;
   claim.record({
     clear: ['owed', 'undo'],
-    facts: { settledHooks: plan.due.all, driftToken: job.driftToken ?? '', arrivedAt: placeId },
+    facts: {
+      ...plan.facts,
+      settledHooks: plan.due.all,
+      driftToken: job.driftToken ?? '',
+      arrivedAt: placeId,
+    },
   });
+  retireEmptyClaims(claim, plan.others);
   if (hadUndo) session.run(FORGET_UNDO);
 }
 

@@ -5,8 +5,10 @@ import { displayName } from './entry';
 import { sameContent, samePermissions } from './host/changes';
 import { Claim } from './host/claim';
 import { withClaim } from './host/open-claim';
+import { readOtherClaims } from './host/other-claims';
 import { examine } from './host/reconcile';
 import { Site } from './job';
+import { findPurged } from './purge';
 import { withTransport } from './transport/connect';
 
 const MOST_NAMES = 50;
@@ -40,6 +42,11 @@ async function describeDrift(claim: Claim): Promise<string> {
     if (!sameContent(entry, found)) return [`edited on the host: ${name}`];
     return samePermissions(entry, found) ? [] : [`mode or owner changed on the host: ${name}`];
   });
+  if (manifest.facts.purge?.length) {
+    const isOurs = (path: string) => manifest.entries.has(path);
+    const purged = await findPurged(claim, manifest.facts, await readOtherClaims(claim), isOurs);
+    for (const { path } of purged) findings.push(`to be purged from the host: ${displayName(path)}`);
+  }
   if (findings.length === 0 && manifest.facts.driftToken) return manifest.facts.driftToken;
   if (findings.length > MOST_NAMES)
     findings.splice(MOST_NAMES, Infinity, `and ${findings.length - MOST_NAMES} more`);

@@ -35,11 +35,12 @@ export function takeOver(
 /** Forgets the claims that have nothing left, such as the one of a renamed construct or a lost state. */
 export function retireEmptyClaims(claim: Claim, others: OtherClaim[]): void {
   const { manifest, session } = claim;
+  const preserved = new Set(manifest.facts.preserved);
   for (const { folder, entries, isContained, createdParents } of others) {
     if (
       !isContained ||
       entries.size === 0 ||
-      ![...entries.keys()].every((path) => manifest.entries.has(path))
+      ![...entries.keys()].every((path) => manifest.entries.has(path) || preserved.has(path))
     )
       continue;
     if (createdParents > manifest.facts.createdParents) claim.record({ facts: { createdParents } });

@@ -1,5 +1,5 @@
 import type { Ignore } from 'ignore';
-import { Bytes, Kind, toText } from './entry';
+import { Bytes, Entry, Kind, toText } from './entry';
 
 /** Patterns in gitignore syntax. */
 export class Patterns {
@@ -13,5 +13,9 @@ export class Patterns {
 
   match(path: Bytes, kind: Kind): boolean {
     return this.rules?.ignores(toText(path) + (kind === 'folder' ? '/' : '')) ?? false;
+  }
+
+  filter<T extends Pick<Entry, 'path' | 'kind'>>(entries: Iterable<T>): T[] {
+    return this.rules ? [...entries].filter(({ path, kind }) => this.match(path, kind)) : [];
   }
 }

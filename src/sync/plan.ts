@@ -1,12 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Bytes, Entry, isRuledFolder } from './entry';
 import { DueHooks, dueHooks } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
-import { Placed, Update } from './host/manifest';
+import { Facts, Placed, Update } from './host/manifest';
 import { OtherClaim, readOtherClaims } from './host/other-claims';
 import { examine, learnRuledOwners, outcomeOfInterruptedSync } from './host/reconcile';
 import { SyncJob } from './job';
 import { sortLeftovers } from './ownership';
+import { Patterns } from './patterns';
+import { findPreserved, refuseToClearPreserved } from './preserve';
+import { addPurged, findPurged } from './purge';
+import { countFiles, refuseToShrink } from './shrink-guard';
 import { Content, Wanted } from './transfer/content';
 import { recognize } from './wanted';
 
@@ -25,8 +30,10 @@ export interface SyncPlan {
   readonly unrecorded: Wanted[];
   /** Recorded entries that have left the source. */
   readonly unwanted: Placed[];
-  /** The same, where another claim holds them by now. */
+  /** Recorded paths that stay, but are no longer ours: another claim holds them, or they are preserved. */
   readonly lost: Bytes[];
+  /** What to record once the sync has succeeded. */
+  readonly facts: Partial<Facts>;
   /** The paths that change now, and with them those whose hooks have not finished. Empty without hooks. */
   readonly changed: Bytes[];
   readonly owed: Bytes[];
@@ -38,18 +45,33 @@ export interface SyncPlan {
 /** Compares `wanted`, whose owners are resolved, with the host. It only reads there, so it needs no lock. */
 export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wanted>): Promise<SyncPlan> {
   const { manifest, view, host } = claim;
-  const entries = [...wanted.values()];
+  const all = [...wanted.values()];
   const content = new Content(job.tree.folder);
+  const preserve = new Patterns(job.preserve);
+  const isManaged = ({ path, kind }: Entry) => !preserve.match(path, kind);
 
-  const { open, leftovers } = await narrowDown(claim, wanted, entries);
-  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, open)]);
+  const { open, leftovers } = await narrowDown(claim, wanted, all);
+  const managed = open.filter(isManaged);
+  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, managed)]);
   const interrupted = outcomeOfInterruptedSync(claim);
   if (interrupted) manifest.apply(interrupted);
-  await learnRuledOwners(claim, open);
-  recognize(claim, open, others, content);
+  await learnRuledOwners(claim, managed);
+  recognize(claim, managed, others, content);
+  const preserved = await findPreserved(claim, preserve, all);
+  const entries = all.filter(({ path }) => !preserved.displaced.has(path));
+
+  for (const path of preserved.released) leftovers.delete(path);
   const { unwanted, lost } = sortLeftovers(claim, leftovers, others);
-  const changes = await planChanges(view, { wanted: open, unwanted, records: manifest.entries, login: host });
-  const unrecorded = open.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
+  const changes = await planChanges(view, {
+    wanted: open.filter((entry) => isManaged(entry) || preserved.missing.has(entry.path)),
+    unwanted,
+    records: manifest.entries,
+    login: host,
+  });
+  refuseToClearPreserved(preserve, changes);
+  guardSize(job, claim, managed, changes);
+  addPurged(changes, await findPurged(claim, job, others, (path) => wanted.has(path)));
+  const unrecorded = managed.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
 
   const changed = hasHooks(job) ? changedPaths(changes) : [];
   const owed = [...new Set([...manifest.owed, ...changed])];
@@ -64,7 +86,12 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
     interrupted,
     unrecorded,
     unwanted,
-    lost,
+    lost: [...lost, ...preserved.released],
+    facts: changedFacts(claim, {
+      purge: job.purge,
+      preserve: job.preserve,
+      preserved: [...preserved.all].filter((path) => wanted.get(path)!.kind !== 'folder'),
+    }),
     changed,
     owed,
     due,
@@ -74,6 +101,21 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
 
 export function hasHooks({ hooks }: SyncJob): boolean {
   return hooks.validate.length + hooks.onChange.length + hooks.healthCheck.length > 0;
+}
+
+function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, remove }: Changes): void {
+  const isRecorded = ({ path }: Entry) => manifest.entries.has(path);
+  const removed = countFiles([...clear, ...remove].filter(isRecorded));
+  if (removed === 0) return;
+  const before = countFiles(manifest.entries.values());
+  refuseToShrink(job, before, before - removed + countFiles(open.filter((entry) => !isRecorded(entry))));
+}
+
+/** Leaves out the lists that the manifest has already, since it grows with each record. */
+function changedFacts({ manifest }: Claim, lists: Pick<Facts, 'purge' | 'preserve' | 'preserved'>) {
+  const isNew = ([name, list]: [string, string[]]) =>
+    !isDeepStrictEqual(list, manifest.facts[name as keyof typeof lists] ?? []);
+  return Object.fromEntries(Object.entries(lists).filter(isNew));
 }
 
 /** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */

@@ -43,6 +43,13 @@ export interface Facts {
   /** The place resource of the latest sync, and of the latest that succeeded. */
   placeId?: string;
   arrivedAt?: string;
+  /** The patterns of the latest sync that succeeded, for the drift probe. */
+  purge?: string[];
+  preserve?: string[];
+  /** The source's files that `preserve` matches. They are not among the entries. */
+  preserved?: Bytes[];
+  /** The id of the release that the entries describe, or empty before the first one. Null once releases are off. */
+  release?: string | null;
 }
 
 /** One step, applied in the order of these fields. */

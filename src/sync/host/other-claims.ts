@@ -12,6 +12,8 @@ export interface OtherClaim {
   readonly isNewer: boolean;
   /** Its entries inside our destination, by our paths. */
   readonly entries: Map<Bytes, Placed>;
+  /** The paths that it needs without listing them: preserved files, and the folders of its releases. */
+  readonly reserved: Set<Bytes>;
   /** Whether that is all it has. */
   readonly isContained: boolean;
   readonly createdParents: number;
@@ -30,13 +32,22 @@ export async function readOtherClaims({
     heads.map(async ([folder, sequence, destination]) => {
       const theirs =
         Manifest.parse(await session.askBytes(`print_manifest ${quote(folder)}`)) ?? new Manifest();
-      const all = [...theirs.entries.values(), ...theirs.pending.values()];
+      const hasReleases = typeof theirs.facts.release === 'string';
+      const all = hasReleases ? [] : [...theirs.entries.values(), ...theirs.pending.values()];
+      const reserved = hasReleases ? ['current', 'releases', 'shared'] : (theirs.facts.preserved ?? []);
       return {
         folder,
         label: theirs.facts.label ?? `the owner of ${toText(destination)}`,
         sequence: Number(sequence) || 0,
         isNewer: Number(sequence) > manifest.facts.sequence,
         entries: entriesInside(host.destination, destination, all),
+        reserved: new Set(
+          entriesInside(
+            host.destination,
+            destination,
+            reserved.map((path) => ({ path })),
+          ).keys(),
+        ),
         isContained: destination === host.destination,
         createdParents: theirs.facts.createdParents,
       };
@@ -45,8 +56,8 @@ export async function readOtherClaims({
 }
 
 /** Those of another destination's entries that lie inside ours, by our paths. */
-function entriesInside(ours: Bytes, theirs: Bytes, entries: Placed[]) {
-  const inside = new Map<Bytes, Placed>();
+function entriesInside<T extends { path: Bytes }>(ours: Bytes, theirs: Bytes, entries: T[]) {
+  const inside = new Map<Bytes, T>();
   for (const entry of entries) {
     const absolute = `${theirs}/${entry.path}`;
     if (absolute.startsWith(`${ours}/`)) inside.set(absolute.slice(ours.length + 1), entry);
@@ -56,5 +67,8 @@ function entriesInside(ours: Bytes, theirs: Bytes, entries: Placed[]) {
 
 /** Whether we must leave a path alone although it has left our source. */
 export function belongsToOthers(others: OtherClaim[], { path, kind }: Placed): boolean {
-  return others.some((other) => other.entries.has(path) && (other.isNewer || kind === 'folder'));
+  return others.some(
+    ({ entries, reserved, isNewer }) =>
+      (entries.has(path) || reserved.has(path)) && (isNewer || kind === 'folder'),
+  );
 }

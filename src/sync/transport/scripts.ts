@@ -10,6 +10,7 @@ export const SCRIPTS = withoutComments([
   require('../scripts/inspect.sh'),
   require('../scripts/files.sh'),
   require('../scripts/hooks.sh'),
+  require('../scripts/purge.sh'),
 ]);
 
 /** Indentation and empty lines go too. */
