@@ -5,6 +5,7 @@ import { rootCertificates } from 'node:tls';
 import { setFlagsFromString } from 'node:v8';
 import { Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { errorCode, errorMessage } from '../common/errors';
+import { allowSlowHandshakes } from '../common/slow-networks';
 import { DownloadRequest } from './request';
 import { TransferError, TransientError } from './retry';
 import { parseHttpUrl } from './url';
@@ -41,6 +42,7 @@ export class HttpClient {
   private readonly agent: Dispatcher;
 
   constructor(private readonly request: DownloadRequest) {
+    allowSlowHandshakes();
     const timeout = request.stallTimeoutSeconds * 1000;
     const tls = {
       timeout,

@@ -12,6 +12,8 @@ export interface DownloadRequest {
   readonly checksum: ChecksumSource;
   readonly remoteFileName?: string;
   readonly keepCompressed: boolean;
+  /** The pattern of the one member to take from an archive. */
+  readonly extract?: string;
   readonly headers: Record<string, string>;
   readonly caCertificate?: string;
   readonly maxConnections: number;
@@ -52,7 +54,7 @@ export function checkRequest(
   request: DownloadRequest,
   isKnown: (value: unknown) => boolean = () => true,
 ): void {
-  const { url, fallbackUrls, headers, caCertificate, remoteFileName } = request;
+  const { url, fallbackUrls, headers, caCertificate, remoteFileName, extract } = request;
   if (isKnown(url)) parseHttpUrl(String(url), 'url');
   if (isKnown(fallbackUrls)) {
     if (!Array.isArray(fallbackUrls)) throw new UserError('fallbackUrls must be a list.');
@@ -67,6 +69,17 @@ export function checkRequest(
   }
   if (caCertificate && isKnown(caCertificate)) checkCertificate(caCertificate);
   if (remoteFileName === '') throw new UserError('remoteFileName is empty. Give a name, or leave it out.');
+  if (extract !== undefined) checkExtract(extract, isKnown(extract));
+}
+
+function checkExtract(pattern: string, isKnown: boolean): void {
+  if (!isKnown)
+    throw new UserError("extract names the file, so it cannot be a token. Give text such as '*.raw'.");
+  if (typeof pattern !== 'string' || !/[^/]$/.test(pattern)) {
+    throw new UserError(
+      `extract must be one file's name or pattern, such as '*.raw', not ${JSON.stringify(pattern)}.`,
+    );
+  }
 }
 
 function checkNumber(option: keyof typeof RANGES, value: number): void {

@@ -6,7 +6,7 @@ import { CacheEntry, defaultCache, EntrySummary } from '../../download/cache';
 import { findJobs, StagedJob } from '../../download/jobs';
 import { ProgressBar } from '../../download/progress-bar';
 import { DownloadRequest } from '../../download/request';
-import { evaluateInStack } from '../../download/terraform-values';
+import { evaluateInStack } from '../../common/terraform-values';
 import { outputFolder } from '../output-folder';
 
 const DAY_MS = 24 * 60 * 60 * 1000;

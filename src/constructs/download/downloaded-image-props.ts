@@ -37,6 +37,14 @@ export interface DownloadedImageProps {
   readonly keepCompressed?: boolean;
 
   /**
+   * Hand over one file from a zip or a tar archive, compressed or not: the only one that matches this
+   * pattern, such as `*.raw`. The checksum is that of the archive. It cannot be a token.
+   *
+   * @default - an archive is handed over whole
+   */
+  readonly extract?: string;
+
+  /**
    * Request headers. They are sent only to the origin of `url`, and never reach the state or a log.
    *
    * @default - none

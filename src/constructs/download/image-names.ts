@@ -1,7 +1,7 @@
 import { Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { CREDENTIALS } from '../../download/credentials';
-import { COMPRESSIONS, fileNameOfUrl, unpackedName } from '../../download/file-name';
+import { COMPRESSIONS, fileNameOfUrl, handedName, memberRenaming } from '../../download/file-name';
 import { DownloadRequest } from '../../download/request';
 import { PlainLocal } from '../../cdktf/blocks';
 import { asText } from './image-request';
@@ -19,7 +19,7 @@ const AROUND_LAST_SEGMENT = '[?#].*|^(?:\\w+://[^/?#]*)?(?:[^?#]*/)?';
  */
 export function identityLocal(
   image: Construct,
-  { checksum, url, keepCompressed }: DownloadRequest,
+  { checksum, url, keepCompressed, extract }: DownloadRequest,
 ): PlainLocal {
   const origin = new PlainLocal(image, 'origin', () =>
     asText(checksum.kind === 'pinned' ? checksum.hex : url),
@@ -29,28 +29,39 @@ export function identityLocal(
     checksum.kind === 'pinned'
       ? `trimprefix(lower(${text}), "${checksum.algorithm}:")`
       : withoutCredentials(text);
-  const hash = `sha256(${keepCompressed ? `format("%s packed", ${essence})` : essence})`;
+  const whole = keepCompressed ? `format("%s packed", ${essence})` : essence;
+  const member = extract && `format("%s member %s", ${whole}, "${Buffer.from(extract).toString('hex')}")`;
+  const hash = `sha256(${member ?? whole})`;
   return new PlainLocal(image, 'identity', () => revealed(`substr(${hash}, 0, ${IDENTITY_LENGTH})`));
 }
 
 /** The name of the file that consumers get. */
 export function localFileName(
   image: Construct,
-  { url, remoteFileName, keepCompressed }: DownloadRequest,
+  { url, remoteFileName, keepCompressed, extract }: DownloadRequest,
 ): string {
   const source = remoteFileName ?? url;
   if (!Token.isUnresolved(source)) {
     const published = remoteFileName ?? fileNameOfUrl(new URL(url));
-    return (keepCompressed ? published : unpackedName(published)).replace(
-      new RegExp(UNSAFE_IN_NAME, 'g'),
-      '_',
-    );
+    return safeName(handedName(published, { extract, keepCompressed }));
   }
   const { address } = new PlainLocal(image, 'name-source', () => asText(source));
   const published = `replace(trimspace(${address}), ${pattern(AROUND_LAST_SEGMENT)}, "")`;
   const unpacked = `replace(${published}, ${pattern(`\\.(?:${COMPRESSIONS.join('|')})$`)}, "")`;
-  const safe = `replace(${keepCompressed ? published : unpacked}, ${pattern(UNSAFE_IN_NAME)}, "_")`;
+  const whole = keepCompressed ? published : unpacked;
+  const handed = extract ? memberName(published, extract, keepCompressed) : whole;
+  const safe = `replace(${handed}, ${pattern(UNSAFE_IN_NAME)}, "_")`;
   return new PlainLocal(image, 'name', () => revealed(safe)).fqn;
+}
+
+/** The steps of `handedName` for an archive, as a Terraform expression. */
+function memberName(published: string, extract: string, keepCompressed: boolean): string {
+  const { remove, append } = memberRenaming(extract, keepCompressed);
+  return `format("%s%s", replace(${published}, ${pattern(remove)}, ""), "${append && safeName(append)}")`;
+}
+
+function safeName(name: string): string {
+  return name.replace(new RegExp(UNSAFE_IN_NAME, 'g'), '_');
 }
 
 /** The steps of the function of the same name in the download folder, as a Terraform expression. */

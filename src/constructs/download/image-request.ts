@@ -21,6 +21,7 @@ export function requestOf(
     checksum,
     remoteFileName: props.remoteFileName,
     keepCompressed: props.keepCompressed ?? false,
+    extract: props.extract,
     headers: props.headers ?? {},
     caCertificate: props.caCertificate,
     maxConnections: props.maxConnections ?? 8,

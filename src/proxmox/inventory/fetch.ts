@@ -1,5 +1,6 @@
 import { Agent, EnvHttpProxyAgent } from 'undici';
 import { errorCode, errorMessage, UserError } from '../../common/errors';
+import { allowSlowHandshakes } from '../../common/slow-networks';
 import { parseHttpUrl } from '../../download/url';
 import { Datastore, parseFlag } from './datastore';
 import { parseInventoryJson } from './json';
@@ -25,6 +26,7 @@ export async function fetchDatastores({ env, endpoint, authority }: FetchOptions
   const base = apiBase(endpoint ?? setting('ENDPOINT'));
   const tls = tlsOptions(setting, authority);
   const options = { connect: tls, maxResponseSize: MAX_REPLY_BYTES };
+  allowSlowHandshakes();
   // Go, and so the provider, never sends loopback traffic through a proxy.
   const dispatcher = /^(localhost|127\.[\d.]+|\[::1\])$/.test(base.hostname)
     ? new Agent(options)

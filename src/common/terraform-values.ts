@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { UserError } from '../common/errors';
+import { UserError } from './errors';
 
 export interface EngineOptions {
   readonly engine: string;
