@@ -3,15 +3,17 @@ import { Command, CommanderError } from 'commander';
 import { UserError } from '../common/errors';
 import { datastoresCommand } from './commands/datastores';
 import { fetchCommand } from './commands/fetch';
+import { findingsCommand } from './commands/findings';
 import { lockCommand } from './commands/lock';
 import { varsCommand } from './commands/vars';
+import { PACKAGE } from './package';
 import { reportFailure, reportFailureAsJson } from './report-failure';
 
-const { name, version } = require('../../package.json') as { name: string; version: string };
+const COMMANDS = [findingsCommand, lockCommand, varsCommand, datastoresCommand, fetchCommand];
 
-const COMMANDS = [lockCommand, varsCommand, datastoresCommand, fetchCommand];
-
-const program = new Command('groundwork').description(`Tools for apps that use ${name}`).version(version);
+const program = new Command('groundwork')
+  .description(`Tools for apps that use ${PACKAGE.name}`)
+  .version(PACKAGE.version);
 for (const command of COMMANDS) program.addCommand(command);
 
 if (process.argv.includes('--json')) {

@@ -87,6 +87,6 @@ export function formatFinding(found: RuleFinding, place?: string): string {
 }
 
 /** The part of a finding's text that follows its place and severity. */
-export function describeFinding({ message, ruleId, remedy }: RuleFinding): string {
+export function describeFinding({ message, ruleId, remedy }: Omit<RuleFinding, 'location'>): string {
   return `${message} [${ruleId}]\nfix: ${remedy}`.replaceAll('\n', '\n  ');
 }
