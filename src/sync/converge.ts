@@ -48,7 +48,11 @@ async function fillStage(transport: Transport, claim: Claim, plan: SyncPlan, sta
   const { create } = plan.changes;
   if (create.length > 0 || claim.host.missing > 0) stage.open();
   const files = create.filter(({ kind }) => kind !== 'folder');
-  const sent = await upload(transport, claim, stage, plan.content, files);
+  const sent = await upload(transport, claim, stage, plan.content, {
+    files,
+    removed: plan.changes.remove,
+    unrecorded: plan.unrecorded,
+  });
   stage.complete(create);
   return sent;
 }

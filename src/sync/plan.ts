@@ -56,7 +56,7 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
   const interrupted = outcomeOfInterruptedSync(claim);
   if (interrupted) manifest.apply(interrupted);
   await learnRuledOwners(claim, managed);
-  recognize(claim, managed, others, content);
+  recognize(claim, managed, others);
   const preserved = await findPreserved(claim, preserve, all);
   const entries = all.filter(({ path }) => !preserved.displaced.has(path));
 

@@ -7,7 +7,7 @@ import { SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
 import { readEntries, Summary } from './source/staged-tree';
-import { Content, isLarge, Wanted } from './transfer/content';
+import { Wanted } from './transfer/content';
 import { Session } from './transport/session';
 
 const MANY_FILES = 100_000;
@@ -72,12 +72,7 @@ export async function requireReadableNames(session: Session, entries: Wanted[]):
 }
 
 /** Notes which of the entries that the host already has were there before us. */
-export function recognize(
-  { view, manifest }: Claim,
-  entries: Wanted[],
-  others: OtherClaim[],
-  content: Content,
-) {
+export function recognize({ view, manifest }: Claim, entries: Wanted[], others: OtherClaim[]) {
   for (const entry of entries) {
     const found = view.at(entry.path);
     if (!found || !sameContent(entry, found)) continue;
@@ -86,8 +81,7 @@ export function recognize(
       .find((candidate) => candidate && sameContent(candidate, found));
     const adopted = record ? record.adopted : found.mode;
     if (adopted !== undefined) entry.adopted = adopted;
-    if (isLarge(entry))
-      entry.chunks = record?.chunks ?? Array.from(content.chunksOf(entry), ({ chunk }) => chunk);
+    if (record?.chunks) entry.chunks = record.chunks;
 
     if (entry.kind !== 'folder' || entry.explicit) continue;
     const isShared = others.some((other) => other.entries.has(entry.path));

@@ -1,5 +1,36 @@
-// A link between two loopback ports that can be slow, or be cut.
+// A link between two loopback ports that can be long, narrow, or cut.
 const net = require('node:net');
+
+/** What a link may hold beyond the bytes under way, as a time. A sender that gets further ahead has to wait. */
+const QUEUE_MS = 100;
+const PACKET_BYTES = 16384;
+
+/** One direction of a link. All connections share its bandwidth. */
+class Lane {
+  #queue = [];
+  #busyUntil = 0;
+
+  constructor(delayMs, bitsPerSecond) {
+    this.delayMs = delayMs;
+    this.bytesPerMs = bitsPerSecond / 8000;
+  }
+
+  /** How long it takes until all that the lane has accepted is under way. */
+  get backlogMs() {
+    return this.#busyUntil - performance.now();
+  }
+
+  carry(bytes, arrive) {
+    if (this.delayMs === 0 && this.bytesPerMs === Infinity) return arrive();
+    this.#busyUntil = Math.max(this.#busyUntil, performance.now()) + bytes / this.bytesPerMs;
+    if (this.#queue.push({ at: this.#busyUntil + this.delayMs, arrive }) === 1) this.#deliver();
+  }
+
+  #deliver() {
+    while (this.#queue[0]?.at <= performance.now()) this.#queue.shift().arrive();
+    if (this.#queue.length > 0) setTimeout(() => this.#deliver(), this.#queue[0].at - performance.now());
+  }
+}
 
 class TcpProxy {
   #sockets = new Set();
@@ -9,7 +40,9 @@ class TcpProxy {
   bytesFromTarget = 0;
   connections = 0;
 
-  constructor(targetPort, { roundTripMs = 0 } = {}) {
+  constructor(targetPort, { roundTripMs = 0, bitsPerSecond = Infinity } = {}) {
+    const up = new Lane(roundTripMs / 2, bitsPerSecond);
+    const down = new Lane(roundTripMs / 2, bitsPerSecond);
     this.server = net.createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       this.connections++;
       const target = net.connect({ port: targetPort, host: '127.0.0.1', allowHalfOpen: true, noDelay: true });
@@ -18,8 +51,8 @@ class TcpProxy {
         if ((this.bytesUntilCut -= data.length) <= 0) this.cut();
       });
       target.on('data', (data) => (this.bytesFromTarget += data.length));
-      this.#forward(client, target, roundTripMs / 2);
-      this.#forward(target, client, roundTripMs / 2);
+      this.#forward(client, target, up);
+      this.#forward(target, client, down);
     });
   }
 
@@ -48,11 +81,19 @@ class TcpProxy {
     this.server.close();
   }
 
-  #forward(from, to, delayMs) {
-    const later = (action) => (delayMs ? setTimeout(action, delayMs) : action());
+  #forward(from, to, lane) {
+    const packetBytes = lane.bytesPerMs === Infinity ? Infinity : PACKET_BYTES;
     this.#sockets.add(from);
-    from.on('data', (data) => later(() => to.destroyed || to.write(data)));
-    from.on('end', () => later(() => to.end()));
+    from.on('data', (data) => {
+      for (let at = 0; at < data.length; at += packetBytes) {
+        const packet = data.subarray(at, at + packetBytes);
+        lane.carry(packet.length, () => to.destroyed || to.write(packet));
+      }
+      if (lane.backlogMs <= QUEUE_MS) return;
+      from.pause();
+      setTimeout(() => from.resume(), lane.backlogMs - QUEUE_MS);
+    });
+    from.on('end', () => lane.carry(0, () => to.end()));
     from.on('error', () => to.destroy());
     from.on('close', () => this.#sockets.delete(from));
   }

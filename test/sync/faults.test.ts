@@ -168,20 +168,6 @@ test('where the clock counts whole seconds, an edit that leaves the signature al
   expect(savedCopies((await site.sync()).output)).toEqual({ 'a.txt': '644 ONE' });
 });
 
-test('a large file that changes while its parts are reused is never placed', async () => {
-  const own = await startSshd();
-  const site = new Site(own, { large: noise(6e6) });
-  await site.sync();
-  site.edit({ large: Buffer.concat([noise(6e6), Buffer.from('more')]) });
-  const spoil = `case $* in *skip=*) printf rot 1<>${site.live('large')} ;; esac`;
-  const restore = own.replaceTool('dd', `${spoil}\nexec /bin/dd "$@"`);
-  expect((await site.trySync()).output).toContain('large changed on the host during the sync');
-  expect(fs.existsSync(`${site.claim}/notes`)).toBe(false);
-  restore();
-  await site.sync();
-  site.expectEqual();
-});
-
 test('the streams of an upload never race to create a folder', async () => {
   const own = await startSshd();
   const site = new Site(

@@ -195,8 +195,8 @@ describe.each([
     site.expectEqual();
     const inserted = Buffer.concat([random.subarray(0, 9e6), Buffer.from('inserted'), random.subarray(9e6)]);
     site.edit({ 'big/random\n': inserted, text: text.subarray(1000, 11e6), zeros: Buffer.alloc(6e6) });
-    const [, megabytes] = /([\d.]+) MiB sent/.exec((await site.sync()).output);
-    expect(Number(megabytes)).toBeLessThan(4);
+    const [, kilobytes] = /([\d.]+) KiB sent/.exec((await site.sync()).output);
+    expect(Number(kilobytes)).toBeLessThan(1000);
     site.expectEqual();
   });
 

@@ -26,12 +26,12 @@ test.each([1, 4])(
   async (count) => {
     const files = Object.fromEntries([...Array(count).keys()].map((n) => [`large${n}`, noise(9e6, n)]));
     const dd =
-      'case $* in *seek=0*) case $(readlink /proc/$$/fd/1) in */large/0) printf x; exit ;; esac ;; esac';
+      'case $* in *seek=0*) case $(readlink /proc/$$/fd/1) in */tree/large0) printf x; exit ;; esac ;; esac';
     const site = await siteWith('dd', `${dd}\nexec /bin/dd "$@"`, files);
     fs.mkdirSync(site.destination);
     site.handOver();
     expect((await site.trySync()).output).toContain(
-      'large0 changed on the host during the sync, or was not written',
+      'The host wrote other bytes than it was sent, twice: large0.',
     );
     expect(readTree(site.destination)).toEqual({});
   },

@@ -94,6 +94,7 @@ test.each(points)('$fault at $progress', async ({ fault, progress }) => {
   expect(Object.values(readTree(`${site.state}/saved`))).toContain(before.taken);
   expect(sessions(site)).toEqual([]);
   expect(fs.readdirSync(site.claim).sort()).toEqual([
+    'blocks',
     'head',
     'manifest',
     'notes',

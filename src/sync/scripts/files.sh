@@ -10,7 +10,7 @@ open_stage() {
   fi
   require_writable .
   stage=$destination/$1 file_time=$2
-  mkdir "$stage" "$stage/tree" "$stage/large"
+  mkdir "$stage" "$stage/tree" "$stage/parts"
 }
 
 # Removes the destination and up to $1 - 1 folders above it, as far as they are empty.
@@ -27,35 +27,6 @@ extract() (
   umask 0
   plain tar -xpf - "$@" && cat >/dev/null
 )
-
-# The receive functions run in every stream of an upload, so they are told where the stage is.
-receive_archive() {
-  payload "$2" "$3" | extract -o -C "$1/tree"
-}
-
-# Arguments: stage, file number, offset, then the payload's.
-receive_range() {
-  { move_to seek "$3"; payload "$4" "$5"; } 1<>"$1/large/$2"
-}
-
-# Arguments: old file, offset and length there, new file, offset there.
-copy_range() {
-  { move_to skip "$2" && move_to seek "$5" && take "$3"; } <"$1" 1<>"$4" || fail "Cannot copy from $1."
-}
-
-# Sets the position of the input (skip) or the output (seek).
-move_to() {
-  dd bs=1 "$1=$2" count=0 conv=notrunc 2>/dev/null
-}
-
-# Checks a file that was pieced together. If the old one had rotted, the next sync reads everything.
-require_hash() {
-  # Several times as fast as sha256sum, on processors that have instructions for it.
-  sum=$(openssl dgst -sha256 -r <"$1" 2>/dev/null) || sum=$($sha256 <"$1")
-  [ "${sum%% *}" != "$2" ] || return 0
-  rm -f "$claim/notes"
-  fail "$3 changed on the host during the sync, or was not written properly. Apply again."
-}
 
 # Arguments: from, to, then files and links. Keeps modes and, for root, owners.
 copy_files() {

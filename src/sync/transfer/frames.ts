@@ -1,84 +1,61 @@
-import { ancestorsOf, Bytes, displayName, Entry, toBytes } from '../entry';
-import { Chunk } from '../host/manifest';
-import { setPermissions, Stage } from '../host/stage';
-import { forPaths, inAnyOrder, pathsOf, quote } from '../shell';
-import { Session } from '../transport/session';
-import { LONGEST_CHUNK } from './chunks';
-import { Content, isLarge, Wanted } from './content';
+import { Bytes, Entry } from '../entry';
+import { quote } from '../shell';
 import { END_OF_ARCHIVE, memberSize, writeMember } from './tar';
 
 const FRAME_SIZE = 4 << 20;
-/** Archives start this small and double, so that the host has work soon. */
-const FIRST_ARCHIVE_SIZE = 512 << 10;
-/** A frame may go over its size by one chunk, or by the headers of one file. */
-const BUFFER_SIZE = FRAME_SIZE + LONGEST_CHUNK;
+/** Frames start this small and double, so that the host has work soon and the link's speed shows early. */
+const FIRST_FRAME_SIZE = 256 << 10;
+/** An archive may go over the frame size by the headers of one file. */
+const BUFFER_SIZE = FRAME_SIZE + (64 << 10);
 
 /** A part of an upload that any stream can carry, in any order. */
 export interface Frame {
+  /** The folder or file that it goes into, as a word for the shell. */
+  readonly into: string;
   readonly command: Bytes;
   readonly data: Buffer;
   /** How many bytes of files it holds. */
   readonly size: number;
 }
 
-/** Cuts files into frames: small ones in archives, large ones in ranges that the host does not have. */
+/** Files and links for one folder on the host. */
+export interface Batch<T extends Entry> {
+  /** A word for the shell. Absolute, because only the first stream has a working folder. */
+  readonly folder: string;
+  readonly entries: T[];
+  /** Fills `room` with a file's bytes from `offset` on. */
+  read(entry: T, room: Buffer, offset: number): void;
+}
+
+/** A large file arrives in ranges, which leave it without its mode and date. Its folder must exist. */
+export function isLarge({ size }: Entry): boolean {
+  return size > FRAME_SIZE;
+}
+
+/** Cuts files into frames: small ones into archives, and large ones into ranges. */
 export class Framer {
-  /** The bytes that the host takes from its old files. */
-  reused = 0;
-  private copies = '';
-  /** The large files, by their numbers in the stage. */
-  private readonly large = new Map<number, Wanted>();
+  private limit = FIRST_FRAME_SIZE;
   private readonly spareMemory: ArrayBufferLike[] = [];
 
-  constructor(
-    private readonly content: Content,
-    private readonly stage: Stage,
-    /** Absolute, because only the first stream works in the destination. */
-    private readonly stagePath: Bytes,
-    private readonly chunksOnHost: (path: Bytes) => Chunk[],
-  ) {}
+  constructor(private readonly fileTime: number) {}
 
-  *frames(entries: Wanted[]): Generator<Frame> {
-    let [batch, length, limit]: [Wanted[], number, number] = [[], 0, FIRST_ARCHIVE_SIZE];
-    for (const [number, entry] of entries.entries()) {
+  *frames<T extends Entry>(batch: Batch<T>, command = 'receive_archive'): Generator<Frame> {
+    let members: T[] = [];
+    let length = 0;
+    for (const entry of batch.entries) {
       if (isLarge(entry)) {
-        yield* this.ranges(entry, number);
+        yield* this.ranges(batch, entry);
         continue;
       }
-      if (batch.length > 0 && length + memberSize(entry) > limit) {
-        yield this.archive(batch, length);
-        [batch, length, limit] = [[], 0, Math.min(FRAME_SIZE, 2 * limit)];
+      if (members.length > 0 && length + memberSize(entry) > this.limit) {
+        yield { command, ...this.archive(batch, members, length) };
+        members = [];
+        length = 0;
       }
-      batch.push(entry);
+      members.push(entry);
       length += memberSize(entry);
     }
-    if (batch.length > 0) yield this.archive(batch, length);
-  }
-
-  /** Queues what the host must do once `frames` is exhausted and all of them have arrived. */
-  assemble(session: Session): void {
-    const { stage } = this;
-    const folder = `./${stage.name}/large`;
-    const [files, checks, moves]: [Entry[], Bytes[], Bytes[]] = [[], [], []];
-    for (const [number, entry] of this.large) {
-      const { path, kind, mode, size, content } = entry;
-      const sum = Buffer.from(content, 'base64').toString('hex');
-      // Owners and set-id bits follow when the stage is completed.
-      files.push({ path: `${number}`, kind, mode: mode & 0o777, size, content });
-      checks.push(`require_hash ${folder}/${number} ${sum} ${quote(toBytes(displayName(path)))}\n`);
-      moves.push(`mv ${folder}/${number} ${stage.path(entry)}\n`);
-    }
-    const totalSize = files.reduce((sum, { size }) => sum + size, 0);
-    stage.addFolders([...ancestorsOf(pathsOf([...this.large.values()]))]);
-    session.run(
-      [
-        this.copies,
-        inAnyOrder(checks, totalSize),
-        forPaths(stage.touch, pathsOf(files), folder),
-        setPermissions(files, folder),
-        ...moves,
-      ].join(''),
-    );
+    if (members.length > 0) yield { command, ...this.archive(batch, members, length) };
   }
 
   /** Takes back a frame that has been sent. Fresh memory costs more than the reading that fills it. */
@@ -86,63 +63,32 @@ export class Framer {
     this.spareMemory.push(data.buffer);
   }
 
-  private newBuffer(size = BUFFER_SIZE): Buffer {
-    // A generated file travels whole, however large it is.
-    if (size > BUFFER_SIZE) return Buffer.allocUnsafeSlow(size);
-    const spare = this.spareMemory.pop();
-    return spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(BUFFER_SIZE);
-  }
-
-  private archive(entries: Wanted[], length: number): Frame {
-    const data = this.newBuffer(length + END_OF_ARCHIVE)
-      .subarray(0, length + END_OF_ARCHIVE)
-      .fill(0);
-    let [at, size] = [0, 0];
-    for (const entry of entries) {
-      const room = writeMember(data, at, entry, this.stage.fileTime);
-      if (entry.kind === 'file') this.content.readInto(entry, room);
+  private archive<T extends Entry>(batch: Batch<T>, members: T[], length: number) {
+    const data = this.nextBuffer(length + END_OF_ARCHIVE).fill(0);
+    let at = 0;
+    let size = 0;
+    for (const entry of members) {
+      const room = writeMember(data, at, entry, this.fileTime);
+      if (entry.kind === 'file') batch.read(entry, room, 0);
       at += memberSize(entry);
       size += entry.size;
     }
-    return { command: `receive_archive ${quote(this.stagePath)}`, data, size };
+    return { into: batch.folder, data, size };
   }
 
-  private *ranges(entry: Wanted, number: number): Generator<Frame> {
-    const onHost = offsetsByHash(this.chunksOnHost(entry.path));
-    const copies: Array<{ from: number; to: number; length: number }> = [];
-    let [data, start, length]: [Buffer, number, number] = [Buffer.alloc(0), 0, 0];
-    const takeFrame = (): Frame => {
-      const command = `receive_range ${quote(this.stagePath)} ${number} ${start}`;
-      const frame = { command, data: data.subarray(0, length), size: length };
-      length = 0;
-      return frame;
-    };
-
-    entry.chunks = [];
-    for (const { chunk, offset, bytes } of this.content.chunksOf(entry)) {
-      entry.chunks.push(chunk);
-      const [from, last] = [onHost.get(chunk[0]), copies.at(-1)];
-      if (from === undefined) {
-        if (length === 0) [data, start] = [this.newBuffer(), offset];
-        length += bytes.copy(data, length);
-      } else if (last && last.from + last.length === from && last.to + last.length === offset) {
-        last.length += bytes.length;
-      } else {
-        copies.push({ from, to: offset, length: bytes.length });
-      }
-      if (from !== undefined) this.reused += bytes.length;
-      if (length >= FRAME_SIZE || (length > 0 && from !== undefined)) yield takeFrame();
+  private *ranges<T extends Entry>(batch: Batch<T>, entry: T): Generator<Frame> {
+    for (let offset = 0; offset < entry.size;) {
+      const data = this.nextBuffer(Math.min(this.limit, entry.size - offset));
+      batch.read(entry, data, offset);
+      const into = `${batch.folder}/${quote(entry.path)}`;
+      yield { into, command: `receive_range ${offset}`, data, size: data.length };
+      offset += data.length;
     }
-    if (length > 0) yield takeFrame();
-
-    this.large.set(number, entry);
-    const [old, built] = [quote(`./${entry.path}`), `./${this.stage.name}/large/${number}`];
-    for (const { from, to, length } of copies)
-      this.copies += `copy_range ${old} ${from} ${length} ${built} ${to}\n`;
   }
-}
 
-function offsetsByHash(chunks: Chunk[]): Map<string, number> {
-  let end = 0;
-  return new Map(chunks.map(([hash, length]) => [hash, (end += length) - length]));
+  private nextBuffer(length: number): Buffer {
+    this.limit = Math.min(FRAME_SIZE, 2 * this.limit);
+    const spare = this.spareMemory.pop();
+    return (spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(BUFFER_SIZE)).subarray(0, length);
+  }
 }

@@ -1,116 +1,158 @@
-import { promisify } from 'node:util';
-import { gzip, gzipSync } from 'node:zlib';
+import { UserError } from '../../common/errors';
 import { formatSize } from '../../common/format-size';
-import { ancestorsOf } from '../entry';
+import { Entry } from '../entry';
 import { Claim } from '../host/claim';
-import { sameContent } from '../host/changes';
 import { Stage } from '../host/stage';
-import { count, log } from '../log';
-import { pathsOf } from '../shell';
-import { Session } from '../transport/session';
+import { count, log, someNames } from '../log';
+import { forPaths, pathsOf, quote } from '../shell';
 import { Transport } from '../transport/transport';
+import { findSpoilt, finishing, foldersOf, linksFor, piecingTogether } from './assembly';
+import { BlockSums } from './block-sums';
 import { Content, Wanted } from './content';
-import { Framer } from './frames';
+import { Copy, findCopies, KeptFile, totalSize } from './copies';
+import { Batch, Frame, Framer, isLarge } from './frames';
+import { findPatches, Patch, readUnmatched } from './patches';
+import { Streams } from './streams';
 
-const BYTES_PER_STREAM = 8 << 20;
-const PROGRESS_INTERVAL_MS = 5000;
-/** In bytes per millisecond on one stream. Above it, compressing takes longer than it saves. */
-const FAST_LINK = 10_000;
-/** A smaller frame may vanish into buffers, and says nothing of the link. */
-const SSH_WINDOW = 2 << 20;
+export interface UploadRequest {
+  /** The files and links that the stage needs. */
+  readonly files: Wanted[];
+  /** What the sync is going to remove. New files are often made of it. */
+  readonly removed: Entry[];
+  /** All that the manifest is going to gain. Files that the host had before us need block sums too. */
+  readonly unrecorded: Wanted[];
+  /** Further files that the host can copy. */
+  readonly kept?: () => Iterable<KeptFile>;
+}
+
+/** The three ways in which a file gets into the stage. */
+interface Delivery {
+  readonly whole: Wanted[];
+  readonly patches: Patch[];
+  readonly copies: Copy[];
+}
 
 /**
  * Brings files and links into the stage, before any later command of the claim's session runs.
- * Resolves to the bytes of content that were sent.
+ * What the host already has is copied there, and checked. Resolves to the bytes of content that were sent.
  */
 export async function upload(
   transport: Transport,
   claim: Claim,
   stage: Stage,
   content: Content,
-  entries: Wanted[],
+  request: UploadRequest,
 ): Promise<number> {
-  if (entries.length === 0) return 0;
-  const { session, manifest, view, host } = claim;
-  const total = entries.reduce((sum, { size }) => sum + size, 0);
-  log(`Sending ${count(entries.length, 'file')}, ${formatSize(total)}.`);
-
-  const framer = new Framer(content, stage, `${host.destination}/${stage.name}`, (path) => {
-    const [record, found] = [manifest.entries.get(path), view.at(path)];
-    return (record && found && sameContent(record, found) && record.chunks) || [];
-  });
-  const frames = framer.frames(entries);
-  const mayCompress = transport.isRemote && session.compresses;
-  let [sent, reportedAt, streams, isSlow] = [0, Date.now(), 1, true];
-  const [helpers, pumps]: [Promise<void>[], Promise<void>[]] = [[], []];
-  let finish = () => {};
-  const allTaken = new Promise<void>((resolve) => (finish = resolve));
-  let stageIsOpen: Promise<unknown> | undefined;
-
-  // All streams take from the same frames, and one that fails ends them for all.
-  const pump = async (stream: Session) => {
-    for (const frame of frames) {
-      sent += frame.size;
-      if (streams < transport.streams && total - sent - framer.reused > streams * BYTES_PER_STREAM)
-        addStreams();
-      const packed: boolean = mayCompress && isSlow && compressesWell(frame.data);
-      const payload: Buffer = packed
-        ? await promisify(gzip)(frame.data, { level: 1, chunkSize: 1 << 20 })
-        : frame.data;
-      const startedAt = Date.now();
-      await stream.feed(frame.command, packed ? 'gzip' : 'raw', payload);
-      framer.recycle(frame);
-      if (frame.data.length > SSH_WINDOW) isSlow = payload.length / (Date.now() - startedAt) < FAST_LINK;
-      if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) continue;
-      reportedAt = Date.now();
-      log(`${formatSize(sent + framer.reused)} of ${formatSize(total)} done.`);
-    }
-  };
-
-  const help = async () => {
-    const stream = await transport.start();
-    try {
-      // A stream that is refused or late is not needed: the others do its share.
-      const started = Promise.all([stream.started, stageIsOpen]).then(
-        () => true,
-        () => false,
-      );
-      if (!(await Promise.race([started, allTaken]))) return;
-      const pumping = pump(stream);
-      pumps.push(pumping);
-      await pumping;
-      await stream.ask();
-    } finally {
-      stream.end();
-    }
-  };
-
-  const addStreams = () => {
-    // GNU tar fails if another one creates a folder that it has just found missing.
-    stage.addFolders([...ancestorsOf(pathsOf(entries))]);
-    stageIsOpen = session.ask();
-    for (; streams < transport.streams; streams++) helpers.push(help());
-    // Their failures are reported below.
-    for (const helper of helpers) helper.catch(() => {});
-  };
-
-  try {
-    await pump(session);
-  } finally {
-    finish();
-  }
-  await Promise.all(pumps);
-  // While the host unpacks the last frames, the caller can prepare its next steps.
-  if (helpers.length > 0) session.holdUntil(Promise.all(helpers));
-  framer.assemble(session);
-  return sent;
+  const blockSums = new BlockSums(claim);
+  const uploader = new Uploader(transport, claim, stage, content, blockSums);
+  if (request.files.length > 0) await uploader.upload(request);
+  const isNew = (file: Wanted) => claim.manifest.entries.get(file.path)?.content !== file.content;
+  await blockSums.addMissing(request.unrecorded.filter(isNew), content);
+  blockSums.store();
+  return uploader.sent;
 }
 
-function compressesWell(data: Buffer): boolean {
-  if (data.length < 16384) return false;
-  const step = Math.floor(data.length / 8);
-  const sample = Buffer.concat(
-    Array.from({ length: 8 }, (_, index) => data.subarray(index * step).subarray(0, 2048)),
-  );
-  return gzipSync(sample, { level: 1 }).length < 0.85 * sample.length;
+class Uploader {
+  sent = 0;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly claim: Claim,
+    private readonly stage: Stage,
+    private readonly content: Content,
+    private readonly blockSums: BlockSums,
+  ) {}
+
+  async upload({ files, removed, kept }: UploadRequest): Promise<void> {
+    const { claim, stage, content } = this;
+    log(`Sending ${count(files.length, 'file')}, ${formatSize(totalSize(files))}.`);
+    const copies = findCopies(claim, stage, files, kept);
+    const distinct = without(files, copies);
+    const patches = await findPatches(claim, this.blockSums, content, distinct, removed);
+    const spoilt = await this.deliver({ whole: without(distinct, patches), patches, copies });
+    if (spoilt.length > 0) await this.sendAgain(spoilt);
+  }
+
+  /** Someone has written to an old file since the host was surveyed, or it has rotted. */
+  private async sendAgain(files: Wanted[]): Promise<void> {
+    log(
+      `The host could not build ${count(files.length, 'file')}, so all their bytes are sent: ${someNames(pathsOf(files))}`,
+    );
+    for (const file of files) this.content.requireIntact(file);
+    this.claim.session.run(forPaths('rm -rf', pathsOf(files), this.stage.tree));
+    const spoilt = await this.deliver({ whole: files, patches: [], copies: [] });
+    if (spoilt.length === 0) return;
+    throw new UserError(
+      `The host wrote other bytes than it was sent, twice: ${someNames(pathsOf(spoilt))}. Check its disk and its "dd".`,
+    );
+  }
+
+  /** Resolves to the files that came out wrong. */
+  private async deliver(delivery: Delivery): Promise<Wanted[]> {
+    const { stage } = this;
+    const { session } = this.claim;
+    const { whole, patches, copies } = delivery;
+    const reusing = [...patches, ...copies].map(({ entry }) => entry);
+    const assembled = [...whole.filter(isLarge), ...reusing];
+    const size = totalSize(whole) + totalSize(patches);
+    const framer = new Framer(stage.fileTime);
+    const streams = new Streams(this.transport, session, framer, size);
+
+    // GNU tar fails if another one creates a folder that it has just found missing.
+    stage.addFolders(foldersOf(streams.areSeveral ? [...whole, ...reusing] : assembled));
+    await streams.send(framer.frames(linksFor(copies), 'receive_links'));
+    await streams.sendOverAll(this.framesOf(delivery, framer));
+    this.sent += size;
+
+    // A copy's original may be a patched file.
+    session.run(piecingTogether(stage, patches));
+    if (copies.length > 0) session.run(`copy_through_links ${quote(stage.folder)}`);
+    const [spoilt] = await Promise.all([
+      findSpoilt(session, stage, assembled),
+      this.blockSums.addMissing(reusing, this.content),
+    ]);
+    const failed = new Set(spoilt);
+    session.run(
+      finishing(
+        stage,
+        assembled.filter((file) => !failed.has(file)),
+      ),
+    );
+    return spoilt;
+  }
+
+  private *framesOf({ whole, patches }: Delivery, framer: Framer): Generator<Frame> {
+    const { content, blockSums } = this;
+    const stagePath = `${this.claim.host.destination}/${this.stage.name}`;
+    const files: Batch<Wanted> = {
+      folder: quote(`${stagePath}/tree`),
+      entries: whole,
+      read(entry, room, offset) {
+        if (isLarge(entry)) content.readPart(entry, room, offset);
+        else content.readInto(entry, room);
+        blockSums.add(entry, room, offset);
+      },
+    };
+    const parts: Batch<Entry & { patch: Patch }> = {
+      folder: quote(`${stagePath}/parts`),
+      entries: patches
+        .map((patch, number) => ({
+          path: `${number}`,
+          kind: 'file' as const,
+          mode: 0o600,
+          size: patch.size,
+          content: '',
+          patch,
+        }))
+        .filter(({ size }) => size > 0),
+      read: ({ patch }, room, offset) => readUnmatched(content, patch, room, offset),
+    };
+    yield* framer.frames(files);
+    yield* framer.frames(parts);
+  }
+}
+
+function without(files: Wanted[], taken: Array<{ entry: Wanted }>): Wanted[] {
+  const entries = new Set(taken.map(({ entry }) => entry));
+  return files.filter((file) => !entries.has(file));
 }

@@ -9,6 +9,7 @@ export const SCRIPTS = withoutComments([
   require('../scripts/claim.sh'),
   require('../scripts/inspect.sh'),
   require('../scripts/files.sh'),
+  require('../scripts/transfer.sh'),
   require('../scripts/hooks.sh'),
   require('../scripts/purge.sh'),
 ]);

@@ -131,7 +131,7 @@ export class Session {
   }
 
   private sendPacked(command: Bytes, data: Buffer): void {
-    const packed = this.compresses && data.length > 16384;
+    const packed = this.compresses && data.length > LONGEST_LINE;
     this.feed(command, packed ? 'gzip' : 'raw', packed ? gzipSync(data, { level: 1 }) : data).catch(() => {});
   }
 
