@@ -71,8 +71,9 @@ async function removeEverything(claim: Claim, site: Site, inUse: Set<string>): P
   const unwanted = leftovers.filter((entry) => !inUse.has(identities.get(entry.path) ?? ''));
   const changes = await planChanges(view, { wanted: [], unwanted, records: manifest.entries, login: host });
   const placement = new Placement(claim, view, changes, new Patterns([]));
-  placement.check();
+  placement.checkAccess();
   await placement.saveForeignContent();
+  placement.lastLook();
   placement.goLive(new Stage(claim));
   await session.ask(`remove_empty_parents ${manifest.facts.createdParents}\nremove_tree "$claim"`);
   const files = changes.remove.filter(({ kind }) => kind !== 'folder');

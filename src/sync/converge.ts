@@ -1,10 +1,11 @@
 import { formatSize } from '../common/format-size';
 import { activate } from './activate';
 import { Bytes } from './entry';
-import { shareChangedPaths } from './hooks';
+import { rollsBack, shareChangedPaths } from './hooks';
 import { Claim } from './host/claim';
 import { Placement } from './host/place';
-import { FORGET_UNDO, prepareUndo } from './host/rollback';
+import { hidePreviousSecrets } from './host/previous-secrets';
+import { FORGET_UNDO, prepareRollback } from './host/rollback';
 import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
@@ -28,7 +29,6 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
   await validate(claim, plan.due.validate, plan.entries, plan.changes, stage);
 
   await goLive(job, claim, plan, stage);
-  await activate(job, claim, plan.due, plan.entries);
   await finish(job, claim, plan);
   return `${plan.summary}, ${formatSize(sent)} sent`;
 }
@@ -37,7 +37,10 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
 function begin(job: SyncJob, claim: Claim, plan: SyncPlan): void {
   const { session, manifest, host } = claim;
   if (plan.interrupted) claim.record(plan.interrupted);
-  if (hasHooks(job)) shareChangedPaths(session, plan.owed);
+  if (hasHooks(job)) {
+    shareChangedPaths(session, plan.owed);
+    hidePreviousSecrets(job, claim);
+  }
   if (host.missing > 0) {
     claim.record({ facts: { createdParents: Math.max(host.missing, manifest.facts.createdParents) } });
   }
@@ -57,25 +60,33 @@ async function fillStage(transport: Transport, claim: Claim, plan: SyncPlan, sta
   return sent;
 }
 
-/** Changes the destination. Each step is recorded first, so that the next sync can finish it from any point. */
+/** Changes the destination between its hooks. Each step is recorded first, so that the next sync can finish it from any point. */
 async function goLive(job: SyncJob, claim: Claim, plan: SyncPlan, stage: Stage): Promise<void> {
   const { session, manifest, view } = claim;
   const { changes, unrecorded, unwanted, lost } = plan;
   const placement = new Placement(claim, view, changes, new Patterns(job.inPlace));
-  placement.check();
+  placement.checkAccess();
   await placement.saveForeignContent();
-  const undo = job.hooks.healthCheck.length > 0 ? await prepareUndo(claim, changes) : [];
+  const rollback = rollsBack(job.hooks) ? await prepareRollback(claim, placement) : undefined;
 
   const pathsChanged =
     unwanted.length + lost.length > 0 || unrecorded.some(({ path }) => !manifest.entries.has(path));
   const sequence = takeOver(claim, plan.wanted, plan.others);
   const facts = { label: job.label, sequence, settledHooks: plan.due.settled, placeId: placeIdOf(job) };
   await claim.checkOmittedLines();
-  claim.record({ drop: lost, pending: unrecorded, owed: plan.changed, undo, facts });
-  session.run(`write_head ${sequence}`);
-  placement.goLive(stage);
-  claim.record({ drop: pathsOf(unwanted), confirm: true });
-  claim.noteSignatures(pathsChanged);
+  await activate(job, claim, plan.due, plan.entries, {
+    prepare() {
+      placement.lastLook();
+      claim.record({ drop: lost, pending: unrecorded, owed: plan.changed, undo: rollback?.added, facts });
+      session.run(`write_head ${sequence}`);
+    },
+    goLive() {
+      placement.goLive(stage);
+      claim.record({ drop: pathsOf(unwanted), confirm: true });
+      claim.noteSignatures(pathsChanged);
+    },
+    rollback,
+  });
 }
 
 /** Records that the sync and its hooks have succeeded, and drops what a rollback would have needed. */

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Bytes, Entry, isRuledFolder } from './entry';
-import { DueHooks, dueHooks } from './hooks';
+import { DueHooks, dueHooks, PHASES } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { Facts, Placed, Update } from './host/manifest';
 import { OtherClaim, readOtherClaims } from './host/other-claims';
+import { sensitivePathsOf } from './host/previous-secrets';
 import { examine, learnRuledOwners, outcomeOfInterruptedSync } from './host/reconcile';
 import { SyncJob } from './job';
 import { sortLeftovers } from './ownership';
@@ -88,6 +89,7 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
     unwanted,
     lost: [...lost, ...preserved.released],
     facts: changedFacts(claim, {
+      sensitive: sensitivePathsOf(job),
       purge: job.purge,
       preserve: job.preserve,
       preserved: [...preserved.all].filter((path) => wanted.get(path)!.kind !== 'folder'),
@@ -100,7 +102,7 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
 }
 
 export function hasHooks({ hooks }: SyncJob): boolean {
-  return hooks.validate.length + hooks.onChange.length + hooks.healthCheck.length > 0;
+  return PHASES.some((phase) => hooks[phase].length > 0);
 }
 
 function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, remove }: Changes): void {
@@ -112,7 +114,7 @@ function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, re
 }
 
 /** Leaves out the lists that the manifest has already, since it grows with each record. */
-function changedFacts({ manifest }: Claim, lists: Pick<Facts, 'purge' | 'preserve' | 'preserved'>) {
+function changedFacts({ manifest }: Claim, lists: Pick<Facts, 'sensitive' | 'purge' | 'preserve' | 'preserved'>) {
   const isNew = ([name, list]: [string, string[]]) =>
     !isDeepStrictEqual(list, manifest.facts[name as keyof typeof lists] ?? []);
   return Object.fromEntries(Object.entries(lists).filter(isNew));
@@ -120,7 +122,7 @@ function changedFacts({ manifest }: Claim, lists: Pick<Facts, 'purge' | 'preserv
 
 /** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */
 async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[]) {
-  const { entries, pending } = claim.manifest;
+  const { entries, pending, undo } = claim.manifest;
   const news = new Set<Wanted>();
   let recorded = 0;
   for (const entry of all) {
@@ -130,7 +132,7 @@ async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[
     const isAdoptedFolder = entry.kind === 'folder' && record?.adopted !== undefined;
     if (!record || isAdoptedFolder || !asksTheSame(entry, record)) news.add(entry);
   }
-  const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys()];
+  const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys(), ...undo.keys()];
   const leftovers = new Set(candidates.filter((path) => !wanted.has(path)));
   await claim.finishSurvey();
   const { suspects } = claim.view;

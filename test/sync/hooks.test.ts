@@ -75,7 +75,7 @@ describe.each([
     expect(output).toMatch(/status 7[^]*it is down\nThe previous files are back/);
     expect(readTree(site.destination)).toEqual(before);
     expect(fs.statSync(site.live('mount.conf')).ino).toBe(ino);
-    expect(site.takeLog()).toBe('bad..good');
+    expect(site.takeLog()).toBe('bad..good.');
 
     // What came back is ours or foreign as it was before.
     site.remove('theirs');

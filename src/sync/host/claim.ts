@@ -77,6 +77,12 @@ export class Claim {
     }
   }
 
+  /** Names a folder for copies of other people's files. It is created with the first copy. */
+  newFolderForSavedCopies(): Bytes {
+    const time = new Date(this.host.time * 1000).toISOString().replace(/[-:]|\.000/g, '');
+    return `${this.host.stateFolder}/saved/${time}-${randomBytes(3).toString('hex')}`;
+  }
+
   /** A torn last line is ignored, so a single one needs no copy of the manifest. */
   private append(lines: Buffer[]): void {
     // The first newline ends a line that was torn just before its own.

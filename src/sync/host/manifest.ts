@@ -3,7 +3,6 @@ import { Bytes, Entry } from '../entry';
 import { linesOf } from '../lists';
 import { fromLine, KnownLines, Line, toLines, updateOf } from './manifest-lines';
 
-/** Version 1 had an entry's extras inside its row. */
 const VERSION = 2;
 const HEADER = 'cdktf-groundwork manifest';
 
@@ -27,6 +26,8 @@ export interface Undo {
   readonly path: Bytes;
   readonly was?: Placed;
   readonly record?: Placed;
+  /** The folder in the claim's `rollback` that has the copy. Release 0.1.0 wrote none. */
+  readonly copies?: string;
 }
 
 export interface Facts {
@@ -40,6 +41,8 @@ export interface Facts {
   /** Fingerprints of the hooks that are not owed a run. */
   settledHooks: string[];
   driftToken?: string;
+  /** The generated files that hold a secret. */
+  sensitive?: Bytes[];
   /** The place resource of the latest sync, and of the latest that succeeded. */
   placeId?: string;
   arrivedAt?: string;
@@ -77,7 +80,7 @@ export class Manifest {
     if (version > VERSION) {
       throw new UserError(`The manifest on the host has version ${version}. Upgrade cdktf-groundwork.`);
     }
-    if (!(version >= 1)) return undefined;
+    if (version !== VERSION) return undefined;
     let previous: Line | undefined;
     for (const text of lines) {
       const line = fromLine(text, known);
@@ -86,7 +89,7 @@ export class Manifest {
       manifest.apply(updateOf(line, previous));
       previous = line;
     }
-    manifest.isWhole = version === VERSION;
+    manifest.isWhole = true;
     return manifest;
   }
 
@@ -135,7 +138,8 @@ export class Manifest {
   /** The whole manifest, without its history. */
   snapshot(): Buffer {
     const { entries, pending, owed, undo, facts } = this;
-    [this.length, this.isWhole] = [1 + this.liveItems, true];
+    this.length = 1 + this.liveItems;
+    this.isWhole = true;
     const lists = { set: [...entries.values()], pending: [...pending.values()], undo: [...undo.values()] };
     const header = Buffer.from(`${HEADER} ${VERSION}\n`);
     return Buffer.concat([header, ...toLines({ ...lists, owed: [...owed], facts })]);

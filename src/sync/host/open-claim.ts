@@ -19,6 +19,9 @@ const LOCK_WAIT_SECONDS = 3 * SILENCE_SECONDS;
 /** The destination is not a folder that we can work in. */
 export class UnusableDestination extends UserError {}
 
+/** What open.sh says of such a destination. Any other failure leaves open whether our files are there. */
+const NEVER_USABLE = /is a link to nothing|is not a folder|leads to the root folder|must lie outside/;
+
 /** They follow the first ones at once, unless the manifest's lines are predicted. */
 const LAST_QUESTIONS = { manifest: 'print_manifest "$claim"', survey: 'finish_survey' };
 
@@ -106,7 +109,10 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
   };
   const text = async (name: string) => (await answers[name]!).toString('latin1');
 
-  const greeting = await text('host').catch(unusable);
+  const greeting = await text('host').catch((error) => {
+    if (NEVER_USABLE.test(error.message)) unusable(error);
+    throw error;
+  });
   const [uid, time, gzip, destination = '', stateFolder = ''] = greeting.split('\n');
   const missing = (await text('lock')).trim();
   if (missing === 'busy') return undefined;

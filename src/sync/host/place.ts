@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { ancestorsOf, Bytes, octal, parentOf, toText } from '../entry';
 import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
@@ -12,18 +11,19 @@ import { Found, HostView } from './view';
 
 /** Carries out changes on the live destination. Each method queues commands, in the order to call them. */
 export class Placement {
+  /** The read-only folders that are writable while they change. */
+  readonly opened: Found[];
   private readonly overwritten: Placed[];
   /** What is renamed into place. A new folder takes all its content along. */
   private readonly moved: Placed[];
   /** The existing folders that gain or lose a name. */
   private readonly parents: Bytes[];
-  private readonly opened: Found[];
 
   constructor(
     private readonly claim: Claim,
     private readonly view: HostView,
-    private readonly changes: Changes,
-    inPlace: Patterns,
+    readonly changes: Changes,
+    readonly inPlace: Patterns,
   ) {
     const { create, clear, remove } = changes;
     const isInPlace = ({ path, kind }: Placed) =>
@@ -37,19 +37,16 @@ export class Placement {
       .filter(isClosed);
   }
 
-  /** Stops the session unless the host is as we saw it, and lets us write. */
-  check(): void {
-    const { adjust, clear, remove } = this.changes;
-    const touched = [this.moved, this.overwritten, adjust, clear, remove].flatMap(pathsOf);
-    const folders = [...ancestorsOf(touched), ...pathsOf(adjust.filter(({ kind }) => kind === 'folder'))];
-    const reset = this.overwritten.filter((entry) => this.resetsPermissions(entry));
-    const notReset = this.overwritten.filter((entry) => !this.resetsPermissions(entry));
+  /** Stops the session unless the host lets us write. */
+  checkAccess(): void {
+    const opened = new Set(pathsOf(this.opened));
+    const reset = this.overwritten.filter((entry) => resetsPermissions(entry, this.view.at(entry.path)!));
+    const notReset = this.overwritten.filter((entry) => !resetsPermissions(entry, this.view.at(entry.path)!));
+    const adjusted = this.changes.adjust.filter(({ kind }) => kind !== 'link');
     this.claim.session.run(
-      forPaths('require_folders', folders) +
-        forPaths('chmod u+rwx', pathsOf(this.opened)) +
-        forPaths('require_writable', [...this.parents, ...pathsOf(notReset)]) +
-        forPaths('require_own', pathsOf([...adjust.filter(({ kind }) => kind !== 'link'), ...reset])) +
-        forPaths('require_unchanged', touched),
+      this.requireFolders() +
+        forPaths('require_writable', [...this.parents.filter((path) => !opened.has(path)), ...pathsOf(notReset)]) +
+        forPaths('require_own', pathsOf([...this.opened, ...adjusted, ...reset])),
     );
   }
 
@@ -57,72 +54,103 @@ export class Placement {
   async saveForeignContent(): Promise<void> {
     const paths = pathsOf(this.changes.save);
     if (paths.length === 0) return;
-    const { host, session } = this.claim;
-    const time = new Date(host.time * 1000).toISOString().replace(/[-:]|\.000/g, '');
-    const folder = `${host.stateFolder}/saved/${time}-${randomBytes(3).toString('hex')}`;
-    await session.ask(forPaths(`save_files ${quote(folder)}`, paths));
+    const folder = this.claim.newFolderForSavedCopies();
+    await this.claim.session.ask(forPaths(`save_files ${quote(folder)}`, paths));
     log(
       `Saved ${count(paths.length, 'file')} that we did not place in ${toText(folder)}: ${someNames(paths)}`,
     );
   }
 
-  /** Removals come last, so that no old file refers to one that is already gone. */
+  /** Stops the session unless the host is as we saw it. It follows all copying, since a copy may miss an edit. */
+  lastLook(): void {
+    this.claim.session.run(this.requireFolders() + forPaths('require_unchanged', this.touched));
+  }
+
+  /** Additions come first and removals last, so that no live file refers to one that is missing. */
   goLive(stage: Stage): void {
+    const { claim, view } = this;
     const { create, adjust, clear, remove } = this.changes;
     const gone = new Set(pathsOf(clear));
     const closed = [...this.opened.filter(({ path }) => !gone.has(path)), ...adjust, ...create];
     const lastModes = [...new Map(closed.map((entry) => [entry.path, entry])).values()].filter(isClosed);
     const removed = new Set(pathsOf(remove));
+    const move = (entries: Placed[]) => inStage(stage, inAnyOrder(movesInto(claim, entries, stage)));
+    const removable = remove.filter(({ path, kind }) => kind !== 'folder' || !isMountPoint(claim, path));
     const steps = [
       'missing_parents=\n',
-      removeEntries(clear, 'rmdir'),
+      forPaths('chmod u+rwx', pathsOf(this.opened)),
       // GNU's chmod leaves a folder's set-id bits unless it is told in so many words.
-      forPaths('chmod ug-s', pathsOf(adjust.filter((entry) => this.dropsSetId(entry)))),
+      forPaths('chmod ug-s', pathsOf(adjust.filter((entry) => dropsSetId(entry, view.at(entry.path))))),
       setPermissions(adjust.map(keptOpen)),
-      this.moves(stage),
-      ...this.overwritten.map((entry) => this.overwrite(entry, stage)),
+      move(this.moved.filter(({ path }) => !view.at(path))),
+      removeEntries(clear, 'rmdir'),
+      move(this.moved.filter(({ path }) => gone.has(path))),
+      move(this.moved.filter(({ path }) => view.at(path) && !gone.has(path))),
+      ...this.overwritten.map((entry) => overwrite(entry, view.at(entry.path)!, stage, stage.touch)),
+      // What was seen through such a link is still out there, and must not vouch for our files if it returns.
+      clear.some(({ kind }) => kind === 'link') ? 'forget_signatures\n' : '',
       notePlaced(pathsOf(create.filter(({ kind }) => kind !== 'folder'))),
-      removeEntries(remove, 'remove_empty_folders'),
+      removeEntries(removable, 'remove_empty_folders'),
       setPermissions(deepestFirst(lastModes.filter(({ path }) => !removed.has(path))).map(modeOnly)),
-      'close_stage',
+      'close_stage_or_fail',
     ];
-    this.claim.session.run(steps.join(''));
+    claim.session.run(steps.join(''));
   }
 
-  private dropsSetId({ path, mode }: Placed): boolean {
-    return ((this.view.at(path)?.mode ?? 0) & ~mode & SET_ID_BITS) !== 0;
+  private get touched(): Bytes[] {
+    const { adjust, clear, remove } = this.changes;
+    return [this.moved, this.overwritten, adjust, clear, remove].flatMap(pathsOf);
   }
 
-  private moves(stage: Stage): string {
-    const [{ host }, view] = [this.claim, this.view];
-    const isMounted = (folder: Bytes): boolean =>
-      folder !== '' &&
-      host.missing === 0 &&
-      (host.mounts.has(folder) || view.at(folder)?.device !== host.device || isMounted(parentOf(folder)));
-    const moves = [...groupBy(this.moved, ({ path }) => parentOf(path))].flatMap(([folder, entries]) =>
-      isMounted(folder)
-        ? [forPaths(`move_across ${quote(folder)}`, pathsOf(entries))]
-        : commandsFor('mv -f', pathsOf(entries), '.', quote(`${stage.wayBack}/${folder}`)),
-    );
-    // From inside the stage, each rename has fewer names to look up.
-    return moves.length > 0 ? `cd ${stage.tree}\n${inAnyOrder(moves)}cd ${stage.wayBack}\n` : '';
+  private requireFolders(): string {
+    const adjusted = this.changes.adjust.filter(({ kind }) => kind === 'folder');
+    return forPaths('require_folders', [...ancestorsOf(this.touched), ...pathsOf(adjusted)]);
   }
+}
 
-  /** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. */
-  private overwrite(entry: Placed, stage: Stage): string {
-    const live = quote(`./${entry.path}`);
-    const write = `cat ${stage.path(entry)} >${live}\n${stage.touch} ${live} 2>/dev/null || :\n`;
-    if (!this.resetsPermissions(entry)) return write;
-    const meanwhile = (this.view.at(entry.path)!.mode & entry.mode & 0o777) | 0o200;
-    return `chmod ${octal(meanwhile)} ${live}\n${write}${setPermissions([entry])}`;
-  }
+/** The commands that rename staged entries into their folders. They run `inStage`. */
+export function movesInto(claim: Claim, entries: Placed[], stage: Stage): string[] {
+  const isMounted = (folder: Bytes): boolean =>
+    folder !== '' && (isMountPoint(claim, folder) || isMounted(parentOf(folder)));
+  return [...groupBy(entries, ({ path }) => parentOf(path))].flatMap(([folder, content]) =>
+    isMounted(folder)
+      ? [forPaths(`move_across ${quote(folder)}`, pathsOf(content))]
+      : commandsFor('mv -f', pathsOf(content), '.', quote(`${stage.wayBack}/${folder}`)),
+  );
+}
 
-  /** A write needs the owner's write bit, and drops the set-id bits. */
-  private resetsPermissions(entry: Placed): boolean {
-    return (
-      !samePermissions(entry, this.view.at(entry.path)!) || (entry.mode & (SET_ID_BITS | 0o200)) !== 0o200
-    );
-  }
+/** From inside the stage, each rename has fewer names to look up. */
+export function inStage(stage: Stage, commands: string): string {
+  return commands && `cd ${stage.tree}\n${commands}cd ${stage.wayBack}\n`;
+}
+
+/** Keeps the inode. Meanwhile the mode is no wider than the old or the new one. `touch` dates the file. */
+export function overwrite(entry: Placed, current: Found, stage: Stage, touch: string): string {
+  const live = quote(`./${entry.path}`);
+  // Only its owner may set a file's time. For anyone else, the time of the write serves as well.
+  const write = `cat ${stage.path(entry)} >${live}\n${touch} ${live} 2>/dev/null || :\n`;
+  if (!resetsPermissions(entry, current)) return write;
+  const meanwhile = (current.mode & entry.mode & 0o777) | 0o200;
+  return `chmod ${octal(meanwhile)} ${live}\n${write}${setPermissions([entry])}`;
+}
+
+export function dropsSetId({ mode }: Placed, current: Placed | undefined): boolean {
+  return ((current?.mode ?? 0) & ~mode & SET_ID_BITS) !== 0;
+}
+
+export function deepestFirst<T extends { path: Bytes }>(entries: T[]): T[] {
+  return [...entries].sort((a, b) => b.path.length - a.path.length);
+}
+
+function isMountPoint({ host, view }: Claim, folder: Bytes): boolean {
+  if (host.missing > 0 || !view.isFolder(folder)) return false;
+  const parent = parentOf(folder);
+  return host.mounts.has(folder) || view.at(folder)?.device !== (parent ? view.at(parent)?.device : host.device);
+}
+
+/** A write needs the owner's write bit, and drops the set-id bits. */
+function resetsPermissions(entry: Placed, current: Found): boolean {
+  return !samePermissions(entry, current) || (entry.mode & (SET_ID_BITS | 0o200)) !== 0o200;
 }
 
 function notePlaced(paths: Bytes[]): string {
@@ -135,10 +163,6 @@ function removeEntries(entries: Found[], removeFolders: string): string {
     forPaths('rm -f', pathsOf(byKind.get(false) ?? [])) +
     forPaths(removeFolders, pathsOf(byKind.get(true) ?? []))
   );
-}
-
-function deepestFirst<T extends Placed>(entries: T[]): T[] {
-  return [...entries].sort((a, b) => b.path.length - a.path.length);
 }
 
 function modeOnly(entry: Placed): Placed {

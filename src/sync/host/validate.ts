@@ -1,4 +1,4 @@
-import { runHooks } from '../hooks';
+import { HookScript } from '../hook-script';
 import { Hook } from '../job';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Changes } from './changes';
@@ -37,6 +37,6 @@ export async function validate(
       ')',
     ].join(''),
   );
-  await runHooks(claim.session, 'validate', hooks, '"$work/copy"');
+  await new HookScript(claim.session, '"$work/copy"').run('validate', hooks);
   claim.session.run('remove_tree "$work/copy"');
 }

@@ -21,6 +21,9 @@ export interface Found extends Entry {
 
 /** What the destination holds, as far as we have looked. It never sees through a link. */
 export class HostView {
+  /** The host drops them once a change has passed its check, or has been rolled back. */
+  hasRollbackCopies = false;
+
   private readonly looked = new Map<Bytes, Found | undefined>();
   private readonly realFolders = new Map<Bytes, boolean>();
   private unchanged?: ReadonlyMap<Bytes, Found>;
@@ -35,12 +38,17 @@ export class HostView {
     const endings = [...survey.matchAll(END_OF_SHARE)];
     const isCurrent =
       endings.length > 0 && endings.every(([, revision]) => revision === manifest.facts.revision);
-    if (!isCurrent || manifest.pending.size > 0) return;
+    if (!isCurrent || manifest.pending.size + manifest.undo.size > 0) return;
 
-    if (endings.reduce((sum, [, , count]) => sum + Number(count), 0) === manifest.entries.size) {
+    const count = endings.reduce((sum, [, , inShare]) => sum + Number(inShare), 0);
+    if (count === manifest.entries.size) {
       this.unchanged = manifest.entries;
     } else {
-      for (const found of parseSignatures(await this.session.ask('cat "$work/seen1" "$work/seen2"'))) {
+      const seen = await this.session.ask('cat "$work/seen1" "$work/seen2"');
+      const all = parseSignatures(seen);
+      // A full disk may have cut the list short. Whatever is not listed gets a look of its own.
+      if (all.length !== count || !seen.endsWith('\n')) return;
+      for (const found of all) {
         this.looked.set(found.path, { ...found, content: manifest.entries.get(found.path)?.content ?? '' });
       }
     }
@@ -91,6 +99,10 @@ export class HostView {
     const topOf = memoized((path): Bytes => (unknown.has(parentOf(path)) ? topOf(parentOf(path)) : path));
     await this.inspect([...unknown].filter((path) => topOf(path) === path && this.isFolder(parentOf(path))));
     await this.inspect([...unknown].filter((path) => topOf(path) !== path && this.isFolder(topOf(path))));
+  }
+
+  async lookForRollbackCopies(): Promise<void> {
+    this.hasRollbackCopies = (await this.session.ask('! has_rollback_copies || echo yes')) !== '';
   }
 
   /** Everything below these folders, whoever put it there. */

@@ -34,6 +34,11 @@ write_head() {
   install head
 }
 
+forget_signatures() {
+  : >"$work/seen1" >"$work/seen2"
+  echo "$started" >"$work/notes"
+}
+
 # Makes this session's signatures the claim's. They count only once the notes name the revision $1.
 install_signatures() {
   echo "$1" >>"$work/notes"

@@ -33,7 +33,9 @@ copy_files() {
   from=$1 to=$2
   shift 2
   mkdir -p "$to"
-  { plain tar -cf - -C "$from" "$@" || kill $$; } | extract -C "$to"
+  # A pipeline has the status of its last command only.
+  unread=$({ { plain tar -cf - -C "$from" "$@" || echo yes >&4; } | extract -C "$to"; } 4>&1)
+  [ -z "$unread" ] || fail "Cannot copy files from $from."
 }
 
 # Arguments: the folder for the copies, then files and links.
@@ -101,5 +103,21 @@ finish_workers() {
 
 # A folder that still holds other people's files stays.
 remove_empty_folders() {
-  rmdir "$@" 2>/dev/null || :
+  rmdir "$@" 2>/dev/null && return
+  for folder; do
+    ! is_empty "$folder" || rmdir "$folder"
+  done
+}
+
+is_empty() {
+  [ -d "$1" ] && [ -r "$1" ] || return 1
+  for name in "$1"/.[!.]* "$1"/..?* "$1"/*; do
+    ! exists "$name" || return 1
+  done
+}
+
+close_stage_or_fail() {
+  closed=$stage
+  close_stage
+  [ ! -e "$closed" ] || fail "Cannot remove $closed."
 }

@@ -5,7 +5,7 @@ inspect() {
 }
 
 inspect_content() {
-  find "$@" -mindepth 1 -print0 | noted signatures_of_list
+  noted plain find "$@" -mindepth 1 -exec stat "$signature_option" "$signature" {} +
 }
 
 # Through a file, since the tee of uutils 0.8 takes a pause in a pipe for its end.
@@ -21,18 +21,23 @@ print_odd_name() {
   signatures "$odd"
 }
 
+# A file that we may not read has no hash, and so counts as different from ours.
 hash_files() {
-  plain $sha256 "$@" 2>/dev/null || :
+  plain $sha256 "$@" 2>/dev/null || select_paths is_readable "$@" | plain xargs -0 -r $sha256
 }
 
 # For a name that sha256sum would print escaped.
 hash_one_file() {
-  $sha256 2>/dev/null <"$1" || :
+  ! is_readable "$1" || $sha256 <"$1"
+}
+
+is_readable() {
+  [ -f "$1" ] && [ -r "$1" ]
 }
 
 print_links() {
   for link; do
-    readlink -n "$link" || :
+    [ ! -L "$link" ] || readlink -n "$link"
     printf '\000'
   done
 }
@@ -51,7 +56,8 @@ require_unchanged() {
   [ -z "$changed" ] || fail "$changed changed on the host during the sync. Apply again."
 }
 
-# The signatures of files just placed, unless someone has written to them since.
+# The signatures of files just placed, unless someone has written to them since. A file that is left out
+# is hashed by the next sync.
 print_placed() {
   signatures "$@" | plain awk -v time="$file_time" '/^\/\// { kept = !/^\/\/8/ || $6 == time } kept'
 }

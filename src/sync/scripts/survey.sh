@@ -10,11 +10,38 @@ else
 fi
 if command -v sha256sum >/dev/null; then sha256=sha256sum; else sha256='shasum -a 256'; fi
 
-# Prints the signature of each path that exists.
+# Prints the signature of each path that exists. It fails rather than leave out one that may exist.
 signatures() {
-  plain stat "$signature_option" "$signature" "$@" 2>/dev/null || :
+  if listing=$(plain stat "$signature_option" "$signature" "$@" 2>/dev/null && echo .); then
+    printf '%s' "${listing%.}"
+    return
+  fi
+  present=''
+  for path; do
+    if exists "$path"; then present=yes; else require_searchable "${path%/*}"; fi
+  done
+  [ -z "$present" ] || select_paths exists "$@" | plain xargs -0 stat "$signature_option" "$signature"
 }
 
+exists() {
+  [ -e "$1" ] || [ -L "$1" ]
+}
+
+# Behind a folder that we may not enter, files only seem to be missing.
+require_searchable() {
+  [ ! -d "$1" ] || [ -x "$1" ] || [ -L "$1" ] || fail "Permission denied: cannot enter ${1#./}. Mend that, or use sudo."
+}
+
+# Prints those of the paths that pass the test $1, for `xargs -0`.
+select_paths() {
+  condition=$1
+  shift
+  for path; do
+    ! "$condition" "$path" || printf '%s\000' "$path"
+  done
+}
+
+# Only for the survey, where a missing signature leads to a closer look.
 signatures_of_list() {
   plain xargs -0 stat "$signature_option" "$signature" 2>/dev/null || :
 }
@@ -80,6 +107,6 @@ note_emptiness() {
 holds_only_the_stage() {
   [ -r . ] || return 1
   for name in .[!.]* ..?* *; do
-    [ "$destination/$name" = "$stage" ] || { [ ! -e "$name" ] && [ ! -L "$name" ]; } || return 1
+    [ "$destination/$name" = "$stage" ] || ! exists "$name" || return 1
   done
 }

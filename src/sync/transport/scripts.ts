@@ -11,6 +11,8 @@ export const SCRIPTS = withoutComments([
   require('../scripts/files.sh'),
   require('../scripts/transfer.sh'),
   require('../scripts/hooks.sh'),
+  require('../scripts/gate.sh'),
+  require('../scripts/rollback.sh'),
   require('../scripts/purge.sh'),
 ]);
 

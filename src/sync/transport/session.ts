@@ -85,6 +85,23 @@ export class Session {
     return mayGoUnheard(this.askBytes(script).then((answer) => answer.toString('latin1')));
   }
 
+  /** Runs a script that ends each of its reports with a mark, and passes them on as they arrive. */
+  follow(script: Bytes, onReport: (report: Buffer) => void): Promise<void> {
+    this.run(withMark(script));
+    return new Promise((resolve, reject) => {
+      if (this.failure) return reject(this.failure);
+      const listener = {
+        reject,
+        resolve: (report: Buffer) => {
+          if (report.length === 0) return resolve();
+          this.waiting.unshift(listener);
+          onReport(report);
+        },
+      };
+      this.waiting.push(listener);
+    });
+  }
+
   /** Writes a file whose path starts with a variable. Only a later command may rely on its being whole. */
   put(path: `$${string}`, data: Buffer, redirection: '>' | '>>' = '>'): void {
     const file = `${redirection}"${path}"`;

@@ -101,6 +101,8 @@ export class Site extends Project {
       source: 'site',
       destination: this.destination,
       target,
+      // Tests of the default delay ask for it with `undefined`.
+      ...(props.healthCheck && { healthCheckDelaySeconds: 0 }),
       ...props,
     });
   }
