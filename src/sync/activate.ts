@@ -74,7 +74,9 @@ export async function activate(
   const progress = await passGate(script, hooks, rollback).catch(async (error) => {
     if (!rollback || !(error instanceof UserError)) throw error;
     await isChanging;
-    throw new UserError(`${error.message}\nUnless the change had passed its check, the host tries to roll back.`);
+    throw new UserError(
+      `${error.message}\nUnless the change had passed its check, the host tries to roll back.`,
+    );
   });
 
   if (progress.passed && !script.failure) return;
@@ -131,7 +133,8 @@ async function passGate(script: HookScript, hooks: Hooks, rollback?: Rollback): 
   await script.follow(`pass_gate ${rollback ? 'with-rollback' : 'without'}`, (event, detail) => {
     if (event === 'retrying') log(`Attempt ${detail} of ${hooks.healthCheckAttempts} failed.`);
     if (event === 'passed') progress.passed = true;
-    if (event === 'failed') progress.reason = script.failure ?? 'The host could not wait for the health check.';
+    if (event === 'failed')
+      progress.reason = script.failure ?? 'The host could not wait for the health check.';
     if (event === 'failed' && rollback) log(`${progress.reason}\nRolling back.`);
     if (event === 'unrestored') progress.obstacle = redact(detail);
     if (event === 'restored') progress.restored = true;

@@ -29,7 +29,8 @@ export class HookScript {
   /** Sends the hooks, and returns a condition that runs them in order and stops at the first failure. */
   condition(phase: string, hooks: Hook[]): Bytes {
     const calls = hooks.map(
-      (hook) => `run_hook ${this.numberOf(phase, hook)} ${this.folder} ${hook.timeoutSeconds} ${OUTPUT_LIMIT}`,
+      (hook) =>
+        `run_hook ${this.numberOf(phase, hook)} ${this.folder} ${hook.timeoutSeconds} ${OUTPUT_LIMIT}`,
     );
     return calls.join(' && ') || ':';
   }
@@ -37,7 +38,8 @@ export class HookScript {
   /** Runs a command that holds such conditions. Events other than a hook's start and end go to `onEvent`. */
   follow(command: Bytes, onEvent?: (name: string, detail: string) => void): Promise<void> {
     return this.session.follow(`patiently ${command}`, (report) => {
-      const [heading = '', name = '', number] = /^(\w+) ?(?:(\d+)(?: |$))?/.exec(report.toString('latin1')) ?? [];
+      const [heading = '', name = '', number] =
+        /^(\w+) ?(?:(\d+)(?: |$))?/.exec(report.toString('latin1')) ?? [];
       const detail = report.subarray(heading.length);
       if (name === 'started') this.logStart(Number(number));
       else if (name === 'ended') this.logEnd(Number(number), detail);

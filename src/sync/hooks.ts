@@ -3,7 +3,14 @@ import { Hook, Hooks } from './job';
 import { Patterns } from './patterns';
 import { Session } from './transport/session';
 
-export const PHASES = ['validate', 'beforeChange', 'verify', 'onChange', 'healthCheck', 'afterChange'] as const;
+export const PHASES = [
+  'validate',
+  'beforeChange',
+  'verify',
+  'onChange',
+  'healthCheck',
+  'afterChange',
+] as const;
 export type Phase = (typeof PHASES)[number];
 
 export interface DueHooks extends Readonly<Record<Phase, Hook[]>> {

@@ -114,7 +114,10 @@ function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, re
 }
 
 /** Leaves out the lists that the manifest has already, since it grows with each record. */
-function changedFacts({ manifest }: Claim, lists: Pick<Facts, 'sensitive' | 'purge' | 'preserve' | 'preserved'>) {
+function changedFacts(
+  { manifest }: Claim,
+  lists: Pick<Facts, 'sensitive' | 'purge' | 'preserve' | 'preserved'>,
+) {
   const isNew = ([name, list]: [string, string[]]) =>
     !isDeepStrictEqual(list, manifest.facts[name as keyof typeof lists] ?? []);
   return Object.fromEntries(Object.entries(lists).filter(isNew));

@@ -3,7 +3,9 @@ import * as fs from 'node:fs';
 import { inAnyOrder } from '../../src/sync/shell';
 import { Project } from '../support/project';
 
-const scripts = ['session', 'files'].map((name) => require(`../../src/sync/scripts/${name}.sh`)).join('\n');
+const scripts = ['session', 'watchdog', 'files']
+  .map((name) => require(`../../src/sync/scripts/${name}.sh`))
+  .join('\n');
 
 /** Makes each command long enough to be worth a worker. */
 const inWorkers = (commands: string[]) =>

@@ -45,7 +45,10 @@ export class Placement {
     const adjusted = this.changes.adjust.filter(({ kind }) => kind !== 'link');
     this.claim.session.run(
       this.requireFolders() +
-        forPaths('require_writable', [...this.parents.filter((path) => !opened.has(path)), ...pathsOf(notReset)]) +
+        forPaths('require_writable', [
+          ...this.parents.filter((path) => !opened.has(path)),
+          ...pathsOf(notReset),
+        ]) +
         forPaths('require_own', pathsOf([...this.opened, ...adjusted, ...reset])),
     );
   }
@@ -145,7 +148,9 @@ export function deepestFirst<T extends { path: Bytes }>(entries: T[]): T[] {
 function isMountPoint({ host, view }: Claim, folder: Bytes): boolean {
   if (host.missing > 0 || !view.isFolder(folder)) return false;
   const parent = parentOf(folder);
-  return host.mounts.has(folder) || view.at(folder)?.device !== (parent ? view.at(parent)?.device : host.device);
+  return (
+    host.mounts.has(folder) || view.at(folder)?.device !== (parent ? view.at(parent)?.device : host.device)
+  );
 }
 
 /** A write needs the owner's write bit, and drops the set-id bits. */

@@ -9,7 +9,10 @@ export async function examine(claim: Claim, wanted: Placed[]): Promise<void> {
   await claim.finishSurvey();
   const { entries, pending, undo } = manifest;
   const recorded = view.isComplete ? [] : [...entries.keys(), ...pending.keys(), ...undo.keys()];
-  await Promise.all([view.look([...pathsOf(wanted), ...recorded]), undo.size > 0 && view.lookForRollbackCopies()]);
+  await Promise.all([
+    view.look([...pathsOf(wanted), ...recorded]),
+    undo.size > 0 && view.lookForRollbackCopies(),
+  ]);
   const sizes = new Map(wanted.flatMap(({ path, size }) => (view.at(path) ? [[path, size] as const] : [])));
   await view.read(({ path, size }) => {
     const candidates = [entries.get(path), pending.get(path), undo.get(path)?.record, undo.get(path)?.was];

@@ -46,7 +46,10 @@ export function restoreScript(claim: Claim, undo: Undo[], placement: Placement):
     `open_stage ${stage.name} ${stage.fileTime}\n`,
     unpackCopies(undo, files, stage),
     forPaths('open_folders', [...new Set([...neededFolders, ...placedFolders])].sort()),
-    forPaths(`save_unknown_content ${saved}`, [...neededFolders, ...pathsOf([...files, ...added, ...inTheWay])]),
+    forPaths(`save_unknown_content ${saved}`, [
+      ...neededFolders,
+      ...pathsOf([...files, ...added, ...inTheWay]),
+    ]),
     remove(inTheWay),
     forPaths(`clear_folders ${saved}`, pathsOf(files)),
     forPaths('restore_folders', neededFolders),
@@ -81,7 +84,8 @@ function outcomeOf({ view }: Claim, { changes }: Placement): (path: Bytes) => Pl
 function sortOut(undo: Undo[]): { returning: Placed[]; added: Undo[]; inTheWay: Undo[] } {
   const wasAt = new Map(undo.map(({ path, was }) => [path, was]));
   const wasNoFolder = memoized(
-    (path): boolean => path !== '' && ((wasAt.get(path)?.kind ?? 'folder') !== 'folder' || wasNoFolder(parentOf(path))),
+    (path): boolean =>
+      path !== '' && ((wasAt.get(path)?.kind ?? 'folder') !== 'folder' || wasNoFolder(parentOf(path))),
   );
   const reachable = undo.filter(({ path }) => !wasNoFolder(parentOf(path)));
   return {
