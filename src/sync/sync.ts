@@ -5,7 +5,7 @@ import { predictLines } from './host/manifest-lines';
 import { withClaim } from './host/open-claim';
 import { stalePlan, SyncJob } from './job';
 import { hide, log } from './log';
-import { readSummary } from './source/staged-tree';
+import { readSummary } from './source/snapshot';
 import { Wanted } from './transfer/content';
 import { withTransport } from './transport/connect';
 import { Session } from './transport/session';

@@ -6,18 +6,12 @@ import { OtherClaim } from './host/other-claims';
 import { SyncJob } from './job';
 import { log } from './log';
 import { quote } from './shell';
-import { readEntries, Summary } from './source/staged-tree';
+import { readEntries, Summary } from './source/snapshot';
 import { Wanted } from './transfer/content';
 import { Session } from './transport/session';
 
-const MANY_FILES = 100_000;
-
-/** The staged tree, and the generated files. Each folder comes before its content. */
+/** The snapshot's entries, and the generated files. Each folder comes before its content. */
 export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<Bytes, Wanted> {
-  // V8 would let garbage grow to several times the live heap, which is large here.
-  if (summary.fileCount > MANY_FILES) {
-    (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--optimize-for-size');
-  }
   const wanted = new Map<Bytes, Wanted>();
   for (const entry of readEntries(tree.folder, summary)) wanted.set(entry.path, entry);
   for (const { text, ...entry } of generated) {

@@ -95,14 +95,14 @@ test('a tree that several threads stage arrives whole', async () => {
   site.expectEqual();
 });
 
-test.each(['.index', '.numbers'])(
+test.each(['.rows', '.numbers'])(
   'a damaged %s never ships, and the next synth stages again',
   async (ending) => {
     const site = new Site(undefined, files);
     await sleep(2200);
     site.stage();
     fs.writeFileSync(stagedFiles(site, ending)[0], 'b', { flag: 'r+' });
-    expect((await site.runStaged()).output).toContain('The staged copy of the source is damaged');
+    expect((await site.runStaged()).output).toContain('copy of the source is damaged');
     await site.sync();
     site.expectEqual();
   },
@@ -131,7 +131,7 @@ test('a damaged staged copy never ships, and a truncated one is staged again', a
   await sleep(2200);
   site.stage();
   fs.writeFileSync(packsOf(site)[0], 'eno', { flag: 'r+' });
-  expect((await site.trySync()).output).toContain('The staged copy of a.txt is damaged');
+  expect((await site.trySync()).output).toContain('copy of a.txt is damaged');
   expect(readTree(site.area)).toEqual({});
   fs.truncateSync(packsOf(site)[0]);
   await site.sync();

@@ -31,7 +31,7 @@ export function declareSync(scope: Construct, given: SyncedDirectoryProps) {
         'If that is intended, set allowEmptySource.',
     );
   }
-  const generated = planGeneratedFiles(props.generatedFiles ?? [], source, options.rules);
+  const generated = planGeneratedFiles(props.generatedFiles ?? [], source, options.permissions);
   const commands = Object.values(phasesOf(hooks))
     .flat()
     .map(({ command }) => command);

@@ -2,8 +2,7 @@ import { UserError } from '../../common/errors';
 import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText } from '../../sync/entry';
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
-import { Permissions, permissionsBy, Rule } from '../../sync/source/permissions';
-import { readEntries } from '../../sync/source/staged-tree';
+import { Permissions, permissionsBy, CheckedPermissionRule } from '../../sync/source/permissions';
 import { literal, literalAroundTokens, splitAtTokens } from '../../cdktf/escape';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
@@ -18,11 +17,11 @@ export interface Generated {
   readonly hidden: string[];
 }
 
-export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules: Rule[]): Generated {
+export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules: CheckedPermissionRule[]): Generated {
   const generated: Generated = { entries: [], triggers: {}, hidden: [] };
   if (files.length === 0) return generated;
   const kinds = new Map<Bytes, Kind>(
-    readEntries(source.absoluteFolder, source).map(({ path, kind }) => [path, kind]),
+    source.scanned.map(({ path, kind }) => [path, kind]),
   );
 
   const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
@@ -50,7 +49,7 @@ export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules
     for (const folder of [...ancestorsOf([bytes])].reverse())
       add(folder, 'folder', permissionsBy(rules)(folder, 'folder', 0o755));
     // A rule for many files, such as `*`, was not written with this secret in mind.
-    const forSecret = (rule: Rule) =>
+    const forSecret = (rule: CheckedPermissionRule) =>
       baseName(rule.pattern) === baseName(path) ? rule : { ...rule, mode: rule.mode && rule.mode & 0o700 };
     const permissions = permissionsBy(sensitive ? rules.map(forSecret) : rules)(
       bytes,

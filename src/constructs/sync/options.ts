@@ -2,8 +2,8 @@ import { UserError } from '../../common/errors';
 import { checkForm } from '../../sync/checks';
 import { isSafeRelativePath } from '../../sync/entry';
 import { Hook, Hooks, Releases } from '../../sync/job';
-import { Rule } from '../../sync/source/permissions';
-import { SourceOptions } from '../../sync/source/stage-source';
+import { CheckedPermissionRule } from '../../sync/source/permissions';
+import type { SourceOptions } from './source';
 import { PermissionRule, SyncedDirectoryProps } from './props';
 import { Target } from './target';
 import { hasCollectionToken, hasTokens } from './tokens';
@@ -11,7 +11,7 @@ import { hasCollectionToken, hasTokens } from './tokens';
 export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
   return {
     exclude: patterns('exclude', props.exclude),
-    rules: (props.permissions ?? []).map(ruleOf),
+    permissions: (props.permissions ?? []).map(ruleOf),
     showDiff: patterns('showDiff', props.showDiff),
   };
 }
@@ -107,7 +107,7 @@ export function requireKnown(what: string, texts: Array<string | undefined>): vo
   throw new UserError(`${what} must be known at synth, and cannot hold a token.`);
 }
 
-function ruleOf({ pattern, mode, directoryMode, owner, group }: PermissionRule): Rule {
+function ruleOf({ pattern, mode, directoryMode, owner, group }: PermissionRule): CheckedPermissionRule {
   patterns('permissions', [pattern]);
   requireKnown('The values in permissions', [mode, directoryMode, owner, group]);
   checkForm('owner', 'account', owner);

@@ -4,13 +4,15 @@ import * as path from 'node:path';
 import { App, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { UserError } from '../../common/errors';
-import { SourceOptions, stageSource } from '../../sync/source/stage-source';
-import { Summary } from '../../sync/source/staged-tree';
+import { Snapshot, SnapshotOptions, takeSnapshot } from '../../sync/source/take-snapshot';
+import { folderSource } from '../../sync/source/scan';
 import { StackFiles } from '../../cdktf/stack-files';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { requireKnown } from './options';
 
-export interface Source extends Summary {
+export type SourceOptions = SnapshotOptions & { exclude: string[] };
+
+export interface Source extends Snapshot {
   /** Relative to the stack folder. */
   readonly folder: string;
   readonly absoluteFolder: string;
@@ -37,7 +39,7 @@ export function stagedSource(scope: Construct, source: string, options: SourceOp
   const folder = StackFiles.of(scope).add(name, () => {});
   const absoluteFolder = path.join(stackFolderOf(scope), folder);
   try {
-    const summary = stageSource(root, options, absoluteFolder, App.of(scope).outdir);
+    const summary = takeSnapshot(folderSource(root, options.exclude, App.of(scope).outdir), options, absoluteFolder);
     const listingReference = StackFiles.of(scope).addLongText(name, summary.listing);
     staged.set(name, { ...summary, folder, absoluteFolder, listingReference });
   } catch (error) {

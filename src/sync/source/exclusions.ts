@@ -2,12 +2,12 @@ import { baseName, Bytes, Kind } from '../entry';
 import { groupBy } from '../lists';
 import { Patterns } from '../patterns';
 
-/** A change here needs a new version of the staged tree, whose index remembers what was left out. */
+/** A change here needs a new version of the snapshot, which remembers what was included. */
 const EXCLUDED_BY_DEFAULT =
   /^(\.git|\.terraform|cdktf\.out|\.groundwork-\d+-\w+)$|\.tfstate(\.|$)|\.tfvars(\.json)?$/;
 
 /** Returns a function that says whether the defaults or the user's patterns leave an entry out. */
-export function exclusionsBy(exclude: string[]): (path: Bytes, name: Bytes, kind: Kind) => boolean {
+export function exclusionsBy(exclude: string[]): (path: Bytes, kind: Kind) => boolean {
   const excluded = new Patterns(exclude);
   // `!app/**` is no wish to ship a state file: only a negation that names the kind lifts a default.
   const negated = exclude.flatMap((text) => text.match(/(?<=^!).*\S/gm) ?? []);
@@ -17,8 +17,8 @@ export function exclusionsBy(exclude: string[]): (path: Bytes, name: Bytes, kind
       new Patterns(list),
     ]),
   );
-  return (path, name, kind) => {
-    const byDefault = defaultFor(name);
+  return (path, kind) => {
+    const byDefault = defaultFor(path.slice(path.lastIndexOf('/') + 1));
     return (
       (byDefault !== undefined && !lifted.get(byDefault)?.match(path, kind)) || excluded.match(path, kind)
     );

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash, Hash } from 'node:crypto';
-import { Bytes, displayName, Entry, octal, Ownership } from '../entry';
-import { groupBy } from '../lists';
+import { Bytes, displayName, Entry, octal, Ownership, parentOf } from '../entry';
+import { groupBy, memoized } from '../lists';
 import { Patterns } from '../patterns';
 import { PackReader } from './packs';
-import { ROOT, TreeIndex } from './tree-index';
+import { endOfRow, SnapshotEntry } from './snapshot';
 
 const MOST_FILES = 1000;
 const MOST_GROUPS = 200;
@@ -15,25 +15,23 @@ const ALL_TEXTS = 1 << 20;
  * The listing is a JSON object in which Terraform shows a changed file as one line. Large trees get a line
  * per folder. It stays text, since Terraform copies and checks a map's members many times in each run.
  */
-export function listForPlan(index: TreeIndex): { listing: string; fileCount: number } {
-  const folders: Bytes[] = [];
-  for (let row = ROOT + 1; row < index.length; row++) {
-    if (index.kindAt(row) === 'folder') folders.push(index.pathAt(row));
-  }
-  const fileCount = index.length - 1 - folders.length;
-  const byName = fileCount <= MOST_FILES ? linesByName(index.entries()) : undefined;
+export function listForPlan(entries: SnapshotEntry[], rows: Buffer): { listing: string; fileCount: number } {
+  const folders = entries.filter(({ kind }) => kind === 'folder').map(({ path }) => path);
+  const fileCount = entries.length - folders.length;
+  const byName = fileCount <= MOST_FILES ? linesByName(entries) : undefined;
   const lines =
-    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(index, deepestGrouping(folders));
+    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(entries, rows.toString('latin1'), deepestGrouping(folders));
   return { listing: JSON.stringify(Object.fromEntries(lines)), fileCount };
 }
 
 /** The text of the small text files that match, for Terraform to show line by line. */
-export function textsForPlan(index: TreeIndex, patterns: string[], folder: string) {
+export function textsForPlan(entries: SnapshotEntry[], patterns: string[], folder: string) {
   const texts: Record<string, string> = {};
   if (patterns.length === 0) return texts;
-  const [chosen, packs] = [new Patterns(patterns), new PackReader(folder)];
+  const chosen = new Patterns(patterns);
+  const packs = new PackReader(folder);
   let room = ALL_TEXTS;
-  for (const entry of index.entries()) {
+  for (const entry of entries) {
     if (entry.kind !== 'file' || entry.size > Math.min(LARGEST_TEXT, room)) continue;
     if (!chosen.match(entry.path, 'file')) continue;
     const bytes = packs.read(entry, Buffer.alloc(entry.size));
@@ -64,24 +62,21 @@ function linesByName(entries: Array<Entry & Ownership>): string[][] {
 }
 
 /** A line for each folder down to `depth`. The deepest ones take in all that lies below them. */
-function linesByFolder(index: TreeIndex, depth: number): string[][] {
+function linesByFolder(entries: SnapshotEntry[], rows: Bytes, depth: number): string[][] {
+  const groupOf = memoized((parent) => parent && parent.split('/', depth).map((name) => `${name}/`).join(''));
+  const folders = entries.map(({ path }) => groupOf(parentOf(path)));
   const groups = new Map<Bytes, { count: number; sum: Hash }>();
-  const add = (folder: Bytes, from: number, to: number) => {
-    if (from === to) return;
-    const { count, sum } = groups.get(folder) ?? { count: 0, sum: createHash('sha256') };
-    groups.set(folder, { count: count + to - from, sum: sum.update(index.textOf(from, to)) });
-  };
-  const addContent = (folder: Bytes, folderRow: number, levelsLeft: number) => {
-    let from = folderRow + 1;
-    for (const row of levelsLeft > 0 ? index.childrenOf(folderRow) : []) {
-      if (index.after(row) === row + 1) continue;
-      add(folder, from, row + 1);
-      addContent(`${index.pathAt(row)}/`, row, levelsLeft - 1);
-      from = index.after(row);
-    }
-    add(folder, from, index.after(folderRow));
-  };
-  addContent('', ROOT, depth);
+  let start = 0;
+  let end = 0;
+  folders.forEach((folder, at) => {
+    if (!groups.has(folder)) groups.set(folder, { count: 0, sum: createHash('sha256') });
+    const group = groups.get(folder)!;
+    group.count++;
+    end = endOfRow(rows, end);
+    if (folders[at + 1] === folder) return;
+    group.sum.update(rows.slice(start, end), 'latin1');
+    start = end;
+  });
   return [...groups].map(([folder, { count, sum }]) => [
     displayName(folder) || './',
     `${count} entries ${sum.digest('hex').slice(0, 12)}`,
@@ -96,7 +91,8 @@ function describe(entry: Entry & Ownership): string {
 
 function deepestGrouping(folders: Bytes[]): number {
   const foldersByDepth = groupBy(folders, (path) => path.split('/').length);
-  let [depth, groups] = [0, 0];
+  let depth = 0;
+  let groups = 0;
   for (let next; (next = foldersByDepth.get(depth + 1)); depth++) {
     groups += next.length;
     // Top-level names are worth a longer list: without them the plan says nothing.

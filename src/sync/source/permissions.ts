@@ -1,7 +1,8 @@
 import { Bytes, Kind, LINK_MODE, Ownership } from '../entry';
 import { Patterns } from '../patterns';
 
-export interface Rule extends Ownership {
+/** A user's `PermissionRule`, with its modes as numbers. */
+export interface CheckedPermissionRule extends Ownership {
   readonly pattern: string;
   readonly mode?: number;
   readonly directoryMode?: number;
@@ -9,15 +10,17 @@ export interface Rule extends Ownership {
 
 export interface Permissions extends Ownership {
   readonly mode: number;
-  /** A rule gave the mode, so it holds even for a folder that was on the host before us. */
+  /** A rule gave the mode, so it holds even for what was on the host before us. */
   readonly explicit: boolean;
 }
 
 /** Returns a function that gives an entry's permissions on the host. Later rules win. */
-export function permissionsBy(rules: Rule[]): (path: Bytes, kind: Kind, sourceMode: number) => Permissions {
+export function permissionsBy(rules: CheckedPermissionRule[]): (path: Bytes, kind: Kind, sourceMode: number) => Permissions {
   const compiled = rules.map((rule) => ({ rule, patterns: new Patterns([rule.pattern]) }));
   return (path, kind, sourceMode) => {
-    let ruled: number | undefined, owner: string | undefined, group: string | undefined;
+    let ruled: number | undefined;
+let owner: string | undefined;
+let group: string | undefined;
     for (const { rule, patterns } of compiled) {
       if (!patterns.match(path, kind)) continue;
       ruled = (kind === 'folder' ? rule.directoryMode : rule.mode) ?? ruled;

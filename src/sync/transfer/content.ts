@@ -2,13 +2,12 @@ import { createHash } from 'node:crypto';
 import { digest, displayName } from '../entry';
 import { Placed } from '../host/manifest';
 import { PackReader } from '../source/packs';
-import { damagedCopy } from '../source/staged-tree';
-import { StagedEntry } from '../source/tree-index';
+import { damagedCopy, SnapshotEntry } from '../source/snapshot';
 
 const WINDOW_SIZE = 1 << 20;
 
 /** An entry that the host should have, and where its bytes are. */
-export interface Wanted extends StagedEntry, Placed {
+export interface Wanted extends SnapshotEntry, Placed {
   mode: number;
   readonly explicit: boolean;
   /** A generated file's, in place of a pack. */

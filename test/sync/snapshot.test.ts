@@ -6,9 +6,6 @@ import { edit, perform } from './support/edits';
 import { Site } from './support/site';
 import { readTree } from './support/trees';
 
-const [EXT4, FAT] = [0xef53, 0x4d44];
-const spyOn = (name) => jest.spyOn(require('node:fs'), name);
-
 /** Moves the clock on, so that synth trusts the times of all that exists, once the disk's clock has ticked. */
 async function letTimePass() {
   await sleep(20);
@@ -37,25 +34,6 @@ test('after any edits, staging the changes gives the same as staging everything'
     expect(readTree(site.destination)).toEqual(readTree(scratch.destination));
   });
   await fc.assert(property, { seed: 2027, numRuns: Number(process.env.PROPERTY_RUNS ?? 12) });
-});
-
-(process.platform === 'linux' ? test : test.skip).each([
-  ['only a folder whose times have changed is listed again', EXT4, ['a/']],
-  ['where times may not follow names, every folder is listed again', FAT, ['', 'a/', 'a/b/', 'c/']],
-])('%s', async (_, type, listed) => {
-  spyOn('statfsSync').mockReturnValue({ type });
-  const site = new Site(undefined, { 'a/b/deep': 'one', 'c/file': 'two' });
-  await letTimePass();
-  site.stage();
-  site.edit({ 'a/new': 'three', 'a/b/deep': 'edited' });
-  const listings = spyOn('readdirSync');
-  site.stage();
-  const folders = listings.mock.calls.map(([folder]) => `${folder}`);
-  expect(folders.filter((each) => each.startsWith('site/'))).toEqual(
-    listed.map((folder) => `site/${folder}`),
-  );
-  await site.runStaged();
-  site.expectEqual();
 });
 
 (process.getuid() === 0 ? test : test.skip)("another user's files are staged", async () => {

@@ -1,0 +1,104 @@
+import * as fs from 'node:fs';
+import { errorCode, UserError } from '../../common/errors';
+import { fileStamp, STAMP_LENGTH } from '../../common/file-stamp';
+import { Bytes, displayName, Kind, kindOf, toBytes, toLocalPath } from '../entry';
+import { exclusionsBy } from './exclusions';
+
+/** The user's local folder or file. */
+export interface Source {
+  /** Matching patterns is slow, so `wasIncluded` says by an entry's `nameOf` that it has passed them before. */
+  scan(wasIncluded: (name: Bytes) => boolean): Scan;
+  localPathOf(path: Bytes): Bytes;
+}
+
+/** An entry of a source, as far as its metadata goes. */
+export interface Scanned {
+  readonly path: Bytes;
+  readonly kind: Kind;
+  readonly mode: number;
+  readonly size: number;
+}
+
+/** Equal to no stamp, not even to itself. */
+const NO_STAMP: number[] = Array(STAMP_LENGTH).fill(NaN);
+
+export class Scan {
+  /** Sorted within each folder, and each folder before its content. */
+  readonly entries: Scanned[] = [];
+  /** The entries' stamps, end to end. */
+  readonly stamps: number[] = [];
+  private readonly startedAt = Date.now();
+
+  add(path: Bytes, kind: Kind, stat: fs.Stats): void {
+    this.entries.push({ path, kind, mode: stat.mode & 0o7777, size: kind === 'file' ? stat.size : 0 });
+    for (const number of fileStamp(stat, this.startedAt) ?? NO_STAMP) this.stamps.push(number);
+  }
+}
+
+export function nameOf(path: Bytes, kind: Kind): Bytes {
+  return kind === 'folder' ? `${path}/` : path;
+}
+
+/** What lies under `root`, without following links. `skippedFolder` is the app's own output. */
+export function folderSource(root: string, exclude: string[], skippedFolder: string): Source {
+  const prefix = toBytes(`${root}/`);
+  const isExcluded = exclusionsBy(exclude);
+  const skipped = fs.statSync(skippedFolder, { bigint: true, throwIfNoEntry: false });
+  // Large inode numbers are exact only as a bigint, which is slower to ask for.
+  const isSkipped = (path: Bytes, { ino, dev }: fs.Stats) =>
+    ino === Number(skipped?.ino) &&
+    dev === Number(skipped?.dev) &&
+    fs.statSync(toLocalPath(prefix + path), { bigint: true }).ino === skipped?.ino;
+
+  function scan(wasIncluded: (name: Bytes) => boolean): Scan {
+    const found = new Scan();
+    let current: Bytes = '';
+    const addContent = (folder: Bytes) => {
+      for (const name of fs.readdirSync(toLocalPath(prefix + folder), 'latin1').sort()) {
+        const path = (current = folder + name);
+        const stat = fs.lstatSync(toLocalPath(prefix + path));
+        const kind = kindOf(stat.mode);
+        if (!wasIncluded(nameOf(path, kind ?? 'file')) && isExcluded(path, kind ?? 'file')) continue;
+        if (!kind) throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
+        if (kind === 'folder' && isSkipped(path, stat)) continue;
+        found.add(path, kind, stat);
+        if (kind === 'folder') addContent(`${path}/`);
+      }
+    };
+    try {
+      addContent('');
+    } catch (error) {
+      throw unreadable(current, error);
+    }
+    return found;
+  }
+  return { scan, localPathOf: (path) => prefix + path };
+}
+
+/** One file, which may be reached through links, under the name that it gets on the host. */
+export function fileSource(file: string, name: string): Source {
+  function scan(): Scan {
+    const found = new Scan();
+    found.add(toBytes(name), 'file', fs.statSync(file));
+    return found;
+  }
+  return { scan, localPathOf: () => toBytes(file) };
+}
+
+/** For a sync that has only generated files. */
+export const NO_SOURCE: Source = { scan: () => new Scan(), localPathOf: (path) => path };
+
+export function linkTarget(source: Source, link: Bytes): Bytes {
+  const target = fs.readlinkSync(toLocalPath(source.localPathOf(link)), 'latin1');
+  return process.platform === 'win32' ? target.replaceAll('\\', '/') : target;
+}
+
+export function unreadable(path: Bytes, error: unknown): unknown {
+  const code = errorCode(error);
+  if (!code) return error;
+  return new UserError(
+    path
+      ? `${displayName(path)} cannot be read (${code}). Make it readable, or leave it out.`
+      : `the folder cannot be read (${code}).`,
+  );
+}
