@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { cacheDirectory } from '../common/cache-directory';
+import { fileStamp } from '../common/file-stamp';
 import { writeFileAtomically } from '../common/write-file';
 import type { HashResult, PackageHashes } from './hash-package';
 import { MirrorPackage } from './mirror';
@@ -58,12 +59,9 @@ function hashInChild(packages: MirrorPackage[]): HashResult[] {
 function stampOf(found: MirrorPackage): string | undefined {
   try {
     const names = found.packed ? [''] : filesUnder(found.path);
-    const files = names.map((name) => ({ name, stats: fs.statSync(path.join(found.path, name)) }));
-    const isSettled = ({ ctimeMs }: fs.Stats) => Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 : 20);
-    if (!files.every(({ stats }) => isSettled(stats))) return undefined;
-    return files
-      .map(({ name, stats }) => [name, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs])
-      .join('\n');
+    const now = Date.now();
+    const stamps = names.map((name) => fileStamp(fs.statSync(path.join(found.path, name)), now));
+    return stamps.includes(undefined) ? undefined : JSON.stringify([names, stamps]);
   } catch {
     return undefined;
   }

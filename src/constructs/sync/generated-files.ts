@@ -17,12 +17,14 @@ export interface Generated {
   readonly hidden: string[];
 }
 
-export function planGeneratedFiles(files: GeneratedFile[], source: Source, rules: CheckedPermissionRule[]): Generated {
+export function planGeneratedFiles(
+  files: GeneratedFile[],
+  source: Source,
+  rules: CheckedPermissionRule[],
+): Generated {
   const generated: Generated = { entries: [], triggers: {}, hidden: [] };
   if (files.length === 0) return generated;
-  const kinds = new Map<Bytes, Kind>(
-    source.scanned.map(({ path, kind }) => [path, kind]),
-  );
+  const kinds = new Map<Bytes, Kind>(source.scanned.map(({ path, kind }) => [path, kind]));
 
   const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
     if (kind === 'folder' && kinds.get(path) === 'folder') return;

@@ -39,7 +39,11 @@ export function stagedSource(scope: Construct, source: string, options: SourceOp
   const folder = StackFiles.of(scope).add(name, () => {});
   const absoluteFolder = path.join(stackFolderOf(scope), folder);
   try {
-    const summary = takeSnapshot(folderSource(root, options.exclude, App.of(scope).outdir), options, absoluteFolder);
+    const summary = takeSnapshot(
+      folderSource(root, options.exclude, App.of(scope).outdir),
+      options,
+      absoluteFolder,
+    );
     const listingReference = StackFiles.of(scope).addLongText(name, summary.listing);
     staged.set(name, { ...summary, folder, absoluteFolder, listingReference });
   } catch (error) {

@@ -20,7 +20,9 @@ export function listForPlan(entries: SnapshotEntry[], rows: Buffer): { listing: 
   const fileCount = entries.length - folders.length;
   const byName = fileCount <= MOST_FILES ? linesByName(entries) : undefined;
   const lines =
-    byName && byName.length <= 2 * MOST_FILES ? byName : linesByFolder(entries, rows.toString('latin1'), deepestGrouping(folders));
+    byName && byName.length <= 2 * MOST_FILES
+      ? byName
+      : linesByFolder(entries, rows.toString('latin1'), deepestGrouping(folders));
   return { listing: JSON.stringify(Object.fromEntries(lines)), fileCount };
 }
 
@@ -63,7 +65,14 @@ function linesByName(entries: Array<Entry & Ownership>): string[][] {
 
 /** A line for each folder down to `depth`. The deepest ones take in all that lies below them. */
 function linesByFolder(entries: SnapshotEntry[], rows: Bytes, depth: number): string[][] {
-  const groupOf = memoized((parent) => parent && parent.split('/', depth).map((name) => `${name}/`).join(''));
+  const groupOf = memoized(
+    (parent) =>
+      parent &&
+      parent
+        .split('/', depth)
+        .map((name) => `${name}/`)
+        .join(''),
+  );
   const folders = entries.map(({ path }) => groupOf(parentOf(path)));
   const groups = new Map<Bytes, { count: number; sum: Hash }>();
   let start = 0;

@@ -70,7 +70,8 @@ export function repack(folder: string, entries: Stored[], sizes: Record<string, 
   const buffer = Buffer.allocUnsafeSlow(PACK_SIZE);
   for (const { pack, files } of layOut(moving)) {
     let end = 0;
-    for (const file of files) end += reader.read(before.get(file)!, buffer.subarray(end, end + file.size)).length;
+    for (const file of files)
+      end += reader.read(before.get(file)!, buffer.subarray(end, end + file.size)).length;
     fs.writeFileSync(path.join(folder, packName(pack)), buffer.subarray(0, end), { mode: 0o600, flag: 'wx' });
   }
   reader.close();

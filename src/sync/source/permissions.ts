@@ -15,12 +15,14 @@ export interface Permissions extends Ownership {
 }
 
 /** Returns a function that gives an entry's permissions on the host. Later rules win. */
-export function permissionsBy(rules: CheckedPermissionRule[]): (path: Bytes, kind: Kind, sourceMode: number) => Permissions {
+export function permissionsBy(
+  rules: CheckedPermissionRule[],
+): (path: Bytes, kind: Kind, sourceMode: number) => Permissions {
   const compiled = rules.map((rule) => ({ rule, patterns: new Patterns([rule.pattern]) }));
   return (path, kind, sourceMode) => {
     let ruled: number | undefined;
-let owner: string | undefined;
-let group: string | undefined;
+    let owner: string | undefined;
+    let group: string | undefined;
     for (const { rule, patterns } of compiled) {
       if (!patterns.match(path, kind)) continue;
       ruled = (kind === 'folder' ? rule.directoryMode : rule.mode) ?? ruled;

@@ -59,7 +59,8 @@ export function folderSource(root: string, exclude: string[], skippedFolder: str
         const stat = fs.lstatSync(toLocalPath(prefix + path));
         const kind = kindOf(stat.mode);
         if (!wasIncluded(nameOf(path, kind ?? 'file')) && isExcluded(path, kind ?? 'file')) continue;
-        if (!kind) throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
+        if (!kind)
+          throw new UserError(`${displayName(path)} is a socket, pipe or device. Add it to "exclude".`);
         if (kind === 'folder' && isSkipped(path, stat)) continue;
         found.add(path, kind, stat);
         if (kind === 'folder') addContent(`${path}/`);

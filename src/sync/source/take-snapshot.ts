@@ -75,4 +75,3 @@ function isSameStamp(stamps: number[], at: number, lastStamps: Float64Array, las
   }
   return true;
 }
-

@@ -39,12 +39,10 @@ interface Outcome {
 /** Copies the files into new packs in `folder`, and gives each its location and, from the same reading, its hash. */
 export function writePacks(folder: string, files: FileToPack[], localPathOf: (path: Bytes) => Bytes): void {
   const packs = layOut(files);
-  const orders = packs.map(
-    ({ pack, files }): Order => ({
-      pack: path.join(folder, packName(pack)),
-      files: files.map((file) => [localPathOf(file.path), file.size]),
-    }),
-  );
+  const orders = packs.map(({ pack, files }): Order => ({
+    pack: path.join(folder, packName(pack)),
+    files: files.map((file) => [localPathOf(file.path), file.size]),
+  }));
   const cost = files.reduce((sum, { size }) => sum + size + COST_OF_OPENING, 0);
   const threads = Math.min(MOST_THREADS, availableParallelism(), orders.length, cost / COST_OF_A_THREAD);
 
@@ -65,7 +63,8 @@ function carryOut(orders: Order[], threads: number): Outcome[] {
   const write = (number: number) => writePack(orders[number]!, buffer, nodeFs, nodeCrypto);
 
   const outcomes = new Map<number, Outcome>();
-  for (let number; (number = Atomics.add(counters, NEXT, 1)) < orders.length; ) outcomes.set(number, write(number));
+  for (let number; (number = Atomics.add(counters, NEXT, 1)) < orders.length;)
+    outcomes.set(number, write(number));
   while (outcomes.size < orders.length) {
     const answers = Atomics.load(counters, ANSWERS);
     const received = ports.flatMap((port) => receiveMessageOnPort(port)?.message ?? []);
