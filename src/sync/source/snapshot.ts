@@ -15,9 +15,7 @@ const VERSION = 4;
 const SUMMARY = 'summary.json';
 const ROWS_AT_ONCE = 2000;
 
-export interface SnapshotEntry extends Entry, Permissions, Location {
-  content: Bytes;
-}
+export interface SnapshotEntry extends Entry, Permissions, Location {}
 
 /** The files of the index. Each has one item for each entry, and is named after its SHA-256. */
 interface Index<T> {
