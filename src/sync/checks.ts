@@ -15,7 +15,11 @@ export function checkedHostPath(option: string, value: string): string {
 }
 
 const FORMS = {
-  host: [/^[\w:][\w.:%-]*$/, 'a host name, an address without brackets or port, or an ssh_config alias'],
+  // Only an IPv6 address has colons, and then at least two.
+  host: [
+    /^(\w[\w.%-]*|[\da-f]*:[\da-f]*:[\da-f:.]*(%[\w.-]+)?)$/i,
+    'a host name, an address without brackets, or an ssh_config alias ("port" and "user" are options of their own)',
+  ],
   port: [/^[1-9]\d{0,4}$/, 'a port number'],
   user: [/^\w[\w.@\\$-]*$/, 'a user name'],
   account: [/^\w[\w.@-]*\$?$/, 'the name or number of a user or group'],

@@ -24,6 +24,7 @@ export interface SshSettings extends Login {
   readonly jumpHost?: Login;
   readonly configFile?: string;
   readonly waitSeconds: number;
+  readonly waitForCloudInit?: boolean;
 }
 
 export interface TargetSettings {

@@ -7,6 +7,7 @@ import { stalePlan, SyncJob } from './job';
 import { hide, log } from './log';
 import { readSummary } from './source/snapshot';
 import { Wanted } from './transfer/content';
+import { waitForCloudInit } from './transport/cloud-init';
 import { withTransport } from './transport/connect';
 import { Session } from './transport/session';
 import { Transport } from './transport/transport';
@@ -17,6 +18,7 @@ const FILES_WORTH_PREDICTING = 2000;
 
 /** Makes the destination equal to the staged tree, and runs the hooks that this calls for. */
 export async function sync(job: SyncJob): Promise<void> {
+  await waitForCloudInit(job.target);
   const { hostName, summary } = await withTreeAndClaim(job, 'write', async (claim, wanted, transport) => ({
     hostName: transport.name,
     summary: await converge(job, transport, claim, wanted),

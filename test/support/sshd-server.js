@@ -1,5 +1,8 @@
 // A real OpenSSH server on loopback, for the tests, the demo and the benchmarks.
 const { execFileSync, spawn, spawnSync } = require('node:child_process');
+const { randomInt } = require('node:crypto');
+const dgram = require('node:dgram');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
 const os = require('node:os');
@@ -11,6 +14,8 @@ const NOBODY = 65534;
 const PASSWORD = `pass word'"$1`;
 const PASSWORD_HASH =
   '$6$testonly$N9bC6c5nM.FogmO1vv80ieWF6hzUIHWtRgtuzpVHhwvi.gLfnpWB5Pq/wYxSpRoistci7Ewn80bC7K7XYG7O3/';
+
+const reservations = new Map();
 
 class SshServer {
   host = '127.0.0.1';
@@ -87,8 +92,9 @@ class SshServer {
     this.hostKey = fs.readFileSync(path.join(this.folder, 'host-key.pub'), 'utf8').trim();
   }
 
+  /** After `stop`, it listens on the same port again. */
   async start() {
-    this.port ??= await freePort();
+    this.port ??= await reservePort();
     const file = path.join(this.folder, 'sshd_config');
     const args = ['-D', '-e', '-f', file, '-p', String(this.port)];
     const sshd = which('sshd');
@@ -120,6 +126,8 @@ class SshServer {
 
   async remove() {
     await this.stop();
+    reservations.get(this.port)?.close();
+    reservations.delete(this.port);
     spawnSync('chmod', ['-R', 'u+rwX', this.folder]);
     fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
@@ -149,9 +157,9 @@ class SshServer {
   }
 }
 
-function generateKey(file) {
+function generateKey(file, type = 'ed25519') {
   fs.rmSync(file, { force: true });
-  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-C', 'test', '-f', file]);
+  execFileSync('ssh-keygen', ['-q', '-t', type, '-N', '', '-C', 'test', '-f', file]);
 }
 
 function which(name) {
@@ -159,6 +167,28 @@ function which(name) {
     .split(path.delimiter)
     .map((folder) => path.join(folder, name))
     .find((file) => fs.existsSync(file));
+}
+
+/**
+ * A port that stays ours while its server is stopped. It lies below those that the system hands out by itself,
+ * and other test processes keep off it for as long as we hold the UDP port of the same number.
+ */
+async function reservePort() {
+  for (;;) {
+    const port = randomInt(15_000, 30_000);
+    const token = dgram.createSocket('udp4').unref();
+    const trial = net.createServer();
+    try {
+      await once(token.bind(port, '127.0.0.1'), 'listening');
+      await once(trial.listen(port, '127.0.0.1'), 'listening');
+      await once(trial.close(), 'close');
+      reservations.set(port, token);
+      return port;
+    } catch (error) {
+      token.close();
+      if (error.code !== 'EADDRINUSE') throw error;
+    }
+  }
 }
 
 function freePort() {

@@ -9,26 +9,14 @@ import { startSshd } from '../support/sshd';
 import { generateKey } from '../support/sshd-server';
 import { TcpProxy } from '../support/tcp-proxy';
 import { engines } from '../support/tools';
+import { relay, siteOn, useLogin } from './support/login';
 import { Site } from './support/site';
 import { until } from './support/wait';
 
 let server;
 beforeAll(async () => (server = await startSshd()));
 
-/** A site whose ssh reads `config` and the project's known_hosts, and nothing of the real user's. */
-function siteWith(login: object, on = server, config = '') {
-  const site = new Site(on);
-  site.write({
-    ssh_config: `${config}\nHost *\nIdentityFile none\nUserKnownHostsFile ${site.path('known_hosts')}\n`,
-  });
-  useLogin(site, login);
-  return site;
-}
-
-function useLogin(site: Site, login: object) {
-  site.props = () => ({ target: Target.ssh({ ...site.server.login, configFile: 'ssh_config', ...login }) });
-}
-
+const siteWith = (login: object, on = server, config = '') => siteOn(on, login, config);
 const pieceOf = (option) => (option === 'password' ? 'pass word' : server.privateKey.split('\n')[2]);
 const noKey = { privateKeyPath: undefined };
 
@@ -102,7 +90,7 @@ describe('logs in', () => {
   test('through a jump host, whose key is checked too', async () => {
     const jump = await startSshd();
     const site = siteWith({ jumpHost: { ...jump.login, hostKey: server.hostKey } });
-    expect((await site.trySync()).output).toContain('or its jump host is not the one in "hostKey"');
+    expect((await site.trySync()).output).toContain('the jump host 127.0.0.1 is not the one in "hostKey"');
     site.env.JUMP_KEY = jump.privateKey;
     useLogin(site, { jumpHost: { ...jump.login, ...noKey, privateKeyEnv: 'JUMP_KEY' } });
     await site.sync();
@@ -223,7 +211,7 @@ describe('host keys', () => {
     const site = siteWith({ ...noKey, passwordEnv: 'PASSWORD', waitSeconds: 0 }, server, config);
     // Both servers take the same password.
     site.env.PASSWORD = server.password;
-    expect((await site.trySync()).output).toContain('was refused');
+    expect((await site.trySync()).output).toContain('The login to the jump host jump was refused');
     expect(jump.log).not.toContain('Accepted');
   });
 });
@@ -255,13 +243,15 @@ test.each(['privateKey', 'password'])(
     ).toBe('');
     fs.rmSync(`${site.area}/running`);
     while ((await ours()).length > 0);
+    expect(fs.readdirSync(scratch)).toEqual([`groundwork-ssh-${process.getuid()}`]);
   },
 );
 
-test('the syncs of one apply share a login, and leave no connection open', async () => {
+test('the syncs of one apply share a login, however long it takes, and leave no connection open', async () => {
   const site = new Site(server);
   const proxy = await new TcpProxy(server.port).start();
-  const target = Target.ssh({ ...server.login, port: proxy.port });
+  site.write({ ssh_config: `ProxyCommand sh -c 'sleep 6; exec ${relay} %h %p'` });
+  const target = Target.ssh({ ...server.login, port: proxy.port, configFile: 'ssh_config' });
   const allRunning = 'touch here; while [ "$(ls ../*/here | wc -l)" -lt 4 ]; do sleep 0.1; done';
   site.synth((stack) => {
     for (const name of 'abcd') {

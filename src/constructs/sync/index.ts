@@ -1,3 +1,4 @@
 export * from './props';
 export * from './synced-directory';
 export * from './target';
+export * from './target-options';

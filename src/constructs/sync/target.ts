@@ -1,116 +1,29 @@
-/** An SSH server, and the way to log in to it. Every value may be a token. */
-export interface SshHostOptions {
-  /** A host name, an address, or an alias from ssh_config. */
-  readonly host: string;
+import { closestMatch } from '../../common/did-you-mean';
+import { UserError } from '../../common/errors';
+import { checkForm, parseHostKeys } from '../../sync/checks';
+import { SshTargetOptions, TargetOptions } from './target-options';
+import { known, withStringTokens } from './tokens';
 
-  /**
-   * The SSH server's port.
-   *
-   * @default - what ssh_config says, or 22
-   */
-  readonly port?: number;
-
-  /**
-   * The user to log in as.
-   *
-   * @default - what ssh_config says, or the local user's name
-   */
-  readonly user?: string;
-
-  /**
-   * The name of an environment variable that holds the private key when Terraform runs.
-   *
-   * @default - the agent and the keys that ssh_config names
-   */
-  readonly privateKeyEnv?: string;
-
-  /**
-   * A private key's file: absolute, under `~/`, or relative to the working directory.
-   *
-   * @default - the agent and the keys that ssh_config names
-   */
-  readonly privateKeyPath?: string;
-
-  /**
-   * The private key as a token, such as a variable. Only an ephemeral one stays out of a saved plan.
-   *
-   * @default - the agent and the keys that ssh_config names
-   */
-  readonly privateKey?: string;
-
-  /**
-   * The host's public key, as in `ssh-ed25519 AAAA…`. Several go on separate lines.
-   *
-   * @default - known_hosts counts, and a new host is remembered at first use
-   */
-  readonly hostKey?: string;
-
-  /**
-   * Identifies the machine, such as a VM's id. A new value syncs again, and allows a new host key.
-   *
-   * @default - the address identifies the machine
-   */
-  readonly hostId?: string;
-}
-
-/** Options that every target has. */
-export interface TargetOptions {
-  /**
-   * Works as root, through a `sudo` that needs no password. Hooks run as root too.
-   *
-   * @default false
-   */
-  readonly sudo?: boolean;
-
-  /**
-   * The folder on the host for manifests and saved copies. It must lie outside the destination.
-   *
-   * @default - `~/.local/state/cdktf-groundwork`
-   */
-  readonly stateDirectory?: string;
-}
-
-/** Options of `Target.ssh`. */
-export interface SshTargetOptions extends SshHostOptions, TargetOptions {
-  /**
-   * The name of an environment variable that holds the password when Terraform runs.
-   * A password goes only to a pinned or known host.
-   *
-   * @default - no password
-   */
-  readonly passwordEnv?: string;
-
-  /**
-   * The password as a token, such as a variable. Only an ephemeral one stays out of a saved plan.
-   *
-   * @default - no password
-   */
-  readonly password?: string;
-
-  /**
-   * A host to connect through. Without a key of its own, it is offered the target's.
-   *
-   * @default - what ssh_config says
-   */
-  readonly jumpHost?: SshHostOptions;
-
-  /**
-   * An ssh_config file: absolute, or relative to the working directory.
-   *
-   * @default - the user's and the system's own
-   */
-  readonly configFile?: string;
-
-  /**
-   * How long to wait for a host that does not answer yet.
-   *
-   * @default 300
-   */
-  readonly waitSeconds?: number;
-}
+const CREDENTIALS = ['privateKey', 'privateKeyEnv', 'privateKeyPath', 'password', 'passwordEnv'] as const;
+const COMMON_OPTIONS = ['sudo', 'stateDirectory'];
+const SSH_OPTIONS = [
+  ...COMMON_OPTIONS,
+  ...CREDENTIALS,
+  ...[
+    'host',
+    'port',
+    'user',
+    'hostKey',
+    'hostId',
+    'jumpHost',
+    'configFile',
+    'waitSeconds',
+    'waitForCloudInit',
+  ],
+];
 
 /**
- * The machine that a `SyncedDirectory` syncs to.
+ * The machine that a `SyncedDirectory` or a `SyncedFile` syncs to.
  *
  * @example
  * const target = Target.ssh({ host: 'web.example.com', user: 'deploy', privateKeyEnv: 'DEPLOY_KEY' });
@@ -118,13 +31,15 @@ export interface SshTargetOptions extends SshHostOptions, TargetOptions {
 export class Target {
   /** A host that the system's OpenSSH client can reach. */
   static ssh(options: SshTargetOptions): Target {
-    const { checkedSshOptions } = require('./target-settings') as typeof import('./target-settings');
-    const checked = checkedSshOptions(options);
-    return new Target(checked, checked);
+    const given = withStringTokens(options);
+    explained('Target.ssh', () => checkSshOptions(given));
+    if (given.jumpHost !== undefined) explained('Target.ssh: jumpHost', () => checkJumpHost(given.jumpHost!));
+    return new Target(given, given);
   }
 
   /** The machine on which Terraform runs. */
   static local(options: TargetOptions = {}): Target {
+    explained('Target.local', () => checkCommonOptions(options, COMMON_OPTIONS));
     return new Target(options);
   }
 
@@ -137,4 +52,68 @@ export class Target {
     this._options = options;
     this._ssh = ssh;
   }
+}
+
+function explained(subject: string, check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`${subject}: ${error.message}`) : error;
+  }
+}
+
+function checkCommonOptions(options: TargetOptions, names: string[]): void {
+  if (typeof options !== 'object') throw new UserError('Give an object of options.');
+  // Other keys may come from spreading a larger object, but a misspelt hostKey must not pass unnoticed.
+  for (const name of Object.keys(options)) {
+    const meant = names.includes(name) ? undefined : closestMatch(name, names);
+    if (meant && !(meant in options))
+      throw new UserError(`There is no option "${name}". Did you mean "${meant}"?`);
+  }
+  checkFlag('sudo', options.sudo);
+}
+
+function checkSshOptions(options: SshTargetOptions): void {
+  if (typeof options?.host !== 'string') {
+    throw new UserError(`Give an object with a "host", as in { host: 'web.example.com' }.`);
+  }
+  checkCommonOptions(options, SSH_OPTIONS);
+  checkForm('host', 'host', known(options.host));
+  checkForm('port', 'port', known(options.port?.toString()));
+  checkForm('user', 'user', known(options.user));
+  checkForm('privateKeyEnv', 'variable', known(options.privateKeyEnv));
+  checkForm('passwordEnv', 'variable', known(options.passwordEnv));
+  checkFlag('waitForCloudInit', options.waitForCloudInit);
+  if (known(options.hostKey) !== undefined) parseHostKeys(options.hostKey!);
+  const { waitSeconds = 0 } = options;
+  if (!Number.isFinite(waitSeconds) || waitSeconds < 0) {
+    throw new UserError('waitSeconds must be a number, 0 or more, that is known at synth.');
+  }
+  checkCredential(options);
+}
+
+function checkJumpHost(options: SshTargetOptions): void {
+  checkSshOptions(options);
+  if ((options.password ?? options.passwordEnv) === undefined) return;
+  throw new UserError('A jump host takes no password. Use a key.');
+}
+
+function checkCredential(options: SshTargetOptions): void {
+  const credentials = CREDENTIALS.filter((name) => options[name] !== undefined);
+  if (credentials.length > 1) throw new UserError(`Give one credential, not ${credentials.join(' and ')}.`);
+  for (const name of ['privateKey', 'password'] as const) {
+    if (known(options[name]) === undefined) continue;
+    throw new UserError(
+      `A literal ${name} would be written into the stack folder. Put it in an environment variable and ` +
+        `name that in ${name}Env, or pass an ephemeral Terraform variable.`,
+    );
+  }
+  if (options.privateKeyPath?.includes('PRIVATE KEY')) {
+    throw new UserError('privateKeyPath takes the path of a file, not the key. Use privateKeyEnv for text.');
+  }
+}
+
+function checkFlag(option: string, value: unknown): void {
+  if (value === undefined || typeof value === 'boolean') return;
+  throw new UserError(`${option} must be true or false, and known at synth.`);
 }

@@ -1,10 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { cacheDirectory } from '../../common/cache-directory';
 import { UserError } from '../../common/errors';
 import { expandHome } from '../../common/expand-home';
-import { writeFileAtomically } from '../../common/write-file';
 import { Login } from '../job';
 import { Scratch } from './scratch';
 import { options, pathOption } from './ssh-config';
@@ -47,10 +45,12 @@ export async function offerKey(login: Login, scratch: Scratch, name: string): Pr
 }
 
 /** How to start ssh so that it learns the password through its environment alone. */
-export function sshWithPassword(password: string): { command: string[]; env: NodeJS.ProcessEnv } {
+export function sshWithPassword(
+  password: string,
+  scratch: Scratch,
+): { command: string[]; env: NodeJS.ProcessEnv } {
   requirePosix('A password');
-  const helper = path.join(cacheDirectory('ssh'), 'askpass');
-  writeFileAtomically(helper, ASKPASS, 0o700);
+  const helper = scratch.publicFile(ASKPASS, 0o700);
   return {
     command: ['sh', '-c', 'export GROUNDWORK_SSH_PID=$$; exec ssh "$@"', 'ssh'],
     env: { SSH_ASKPASS: helper, SSH_ASKPASS_REQUIRE: 'force', GROUNDWORK_PASSWORD: password },

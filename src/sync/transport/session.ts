@@ -24,6 +24,9 @@ export class NotStarted extends Error {
   }
 }
 
+/** The connection broke, or the host's shell was killed. */
+export class CutOff extends UserError {}
+
 export type Codec = 'raw' | 'gzip' | 'zstd';
 
 /**
@@ -182,7 +185,7 @@ export class Session {
     }
     const said = printable(this.stderr).split('\n').slice(-8).join('\n');
     if (said && status !== null && status < 128) return new UserError(said);
-    return new UserError(
+    return new CutOff(
       `The session on the host was cut off. The next apply finishes the job.\n${said}`.trim(),
     );
   }

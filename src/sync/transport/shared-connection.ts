@@ -3,30 +3,31 @@ import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../../common/errors';
 import { SshSettings } from '../job';
 import { socketRoot } from './scratch';
 import { options, pathOption } from './ssh-config';
 
 /**
- * Lets the sessions of one apply that have the same settings share one login. The first is the master,
- * and its ssh ends with the last session, so no connection stays open. A session that cannot join
- * logs in by itself.
+ * Lets sessions share one login. The first is the master, and its ssh ends with the last session, so no
+ * connection stays open. A session that cannot join logs in by itself.
  */
 export class SharedConnection {
-  /** Absent where sharing is impossible or unsafe. */
-  readonly socket?: string;
+  /** Each session logs in by itself. */
+  static readonly NONE = new SharedConnection();
 
-  constructor(settings: SshSettings) {
+  /** With the sessions of the same apply that have the same settings, where that is possible and safe. */
+  static withOthersOfThisApply(settings: SshSettings): SharedConnection {
     const uid = process.getuid?.();
-    if (uid === undefined) return;
+    if (uid === undefined) return SharedConnection.NONE;
     const folder = path.join(socketRoot(), `groundwork-ssh-${uid}`);
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const stat = fs.lstatSync(folder);
-    if (stat.uid !== uid || (stat.mode & 0o077) !== 0) return;
+    if (!isPrivateFolder(folder, uid)) return SharedConnection.NONE;
     // The parent is the engine, whose process id keeps applies apart.
     const key = JSON.stringify([process.ppid, process.cwd(), settings]);
-    this.socket = path.join(folder, hash('sha256', key).slice(0, 20));
+    return new SharedConnection(path.join(folder, hash('sha256', key).slice(0, 20)));
   }
+
+  private constructor(readonly socket?: string) {}
 
   /** Calls `start` with the options that make its ssh the master, or join the master. */
   async open<T extends ChildProcess>(start: (options: string[]) => T): Promise<T> {
@@ -34,30 +35,51 @@ export class SharedConnection {
     if (!socket) return start(options({ ControlPath: 'none' }));
     const sharing = options({ ControlPath: pathOption(socket), ControlMaster: 'auto', ControlPersist: 'no' });
     const turn = `${socket}.connecting`;
-    // A master that fails or dies holds up the others for a few seconds at most.
-    for (
-      const deadline = Date.now() + 5000;
-      !fs.existsSync(socket) && Date.now() < deadline;
-      await sleep(4)
-    ) {
-      if (fs.existsSync(turn) || !tryCreate(turn)) continue;
-      const master = start(sharing);
-      const release = () => {
-        master.off('exit', release).stdout?.off('data', release);
-        fs.unlink(turn, () => {});
-      };
-      master.on('exit', release).stdout?.on('data', release);
-      return master;
+    if (fs.existsSync(socket)) return start(sharing);
+    if (!takeTurn(turn)) {
+      // However long that login takes. If it fails, all who waited try at once, and not one after another.
+      const holder = holderOf(turn);
+      while (holder && holderOf(turn) === holder && !fs.existsSync(socket)) await sleep(4);
+      return start(sharing);
     }
-    return start(sharing);
+    const master = start(sharing);
+    const release = () => {
+      master.off('close', release).stdout?.off('data', release);
+      fs.rmSync(turn, { force: true });
+    };
+    master.on('close', release).stdout?.on('data', release);
+    return master;
   }
 }
 
-function tryCreate(file: string): boolean {
+function isPrivateFolder(folder: string, uid: number): boolean {
   try {
-    fs.writeFileSync(file, '', { flag: 'wx' });
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const stat = fs.lstatSync(folder);
+    return stat.uid === uid && (stat.mode & 0o077) === 0;
+  } catch {
+    return false;
+  }
+}
+
+/** A link is created with its text in one step. The text is the holder's process id. */
+function takeTurn(turn: string): boolean {
+  try {
+    fs.symlinkSync(`${process.pid}`, turn);
     return true;
   } catch {
     return false;
+  }
+}
+
+/** The live process that is logging in. The turn of a killed one is removed. */
+function holderOf(turn: string): number | undefined {
+  try {
+    const holder = Number(fs.readlinkSync(turn));
+    process.kill(holder, 0);
+    return holder;
+  } catch (error) {
+    if (errorCode(error) === 'ESRCH') fs.rmSync(turn, { force: true });
+    return undefined;
   }
 }

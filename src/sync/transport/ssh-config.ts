@@ -17,9 +17,18 @@ export function options(values: Record<string, string | number | undefined>): st
   );
 }
 
+/** Those of the options that this client has. An older one would refuse the others. */
+export function ifKnown(config: SshConfig, values: Record<string, string>): string[] {
+  return options(
+    Object.fromEntries(Object.entries(values).filter(([name]) => config.has(name.toLowerCase()))),
+  );
+}
+
 /** ssh splits an option at spaces, and expands `%` in it. */
 export function pathOption(path: string): string {
-  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`;
+  // Clients before 8.7 take a backslash literally, and later ones as an escape.
+  const portable = process.platform === 'win32' ? path.replaceAll('\\', '/') : path;
+  return `"${portable.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`;
 }
 
 /** The user's own ciphers, with AES-GCM first: it is as strong as the default and much faster. */

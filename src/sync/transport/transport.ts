@@ -17,7 +17,7 @@ export interface Transport {
   close(): void;
 }
 
-/** The machine that we knew is not there: nothing answers, or another machine does. */
+/** The machine that we knew is not there: nothing answers at its address, or another machine does. */
 export class HostGone extends UserError {}
 
 export function shellFailure(name: string, { stdout, stderr, status }: NotStarted): UserError {
