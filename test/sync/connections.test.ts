@@ -33,7 +33,7 @@ describe('time', () => {
   );
 
   test.concurrent('a server at its MaxStartups is tried again, even without a wait', async () => {
-    const busy = await startSshd({ config: ['MaxStartups 1'] });
+    const busy = await startSshd({ config: ['MaxStartups 1', 'LogLevel VERBOSE'] });
     const squatter = net.connect(busy.port, busy.host);
     await once(squatter, 'data');
     const syncing = siteOn(busy, { waitSeconds: 0 }).sync();
