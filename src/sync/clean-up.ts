@@ -14,6 +14,7 @@ import { count, log } from './log';
 import { Notes } from './notes';
 import { sortLeftovers } from './ownership';
 import { Patterns } from './patterns';
+import { removeAllReleases } from './releases/prune';
 import { pathsOf } from './shell';
 import { withTransport } from './transport/connect';
 import { HostGone } from './transport/transport';
@@ -52,7 +53,11 @@ export async function cleanUp(cleanupId: string, occasion: 'move' | 'destroy'): 
 /** Each sync stores its place's id in the claim, so an id that is no longer there has nothing to remove. */
 function emptyPlace(site: Site, placeId: string, inUse: Set<string>): Promise<void> {
   const remove = async (claim: Claim) => {
-    if (claim.manifest.facts.placeId === placeId) await removeEverything(claim, site, inUse);
+    const { session, manifest, host } = claim;
+    if (manifest.facts.placeId !== placeId) return;
+    if (host.releases) await removeAllReleases(claim, site.destination, placeId);
+    else await removeEverything(claim, site, inUse);
+    await session.ask(`remove_empty_parents ${manifest.facts.createdParents}\nremove_tree "$claim"`);
   };
   return withTransport(
     site,
@@ -75,7 +80,7 @@ async function removeEverything(claim: Claim, site: Site, inUse: Set<string>): P
   await placement.saveForeignContent();
   placement.lastLook();
   placement.goLive(new Stage(claim));
-  await session.ask(`remove_empty_parents ${manifest.facts.createdParents}\nremove_tree "$claim"`);
+  await session.ask();
   const files = changes.remove.filter(({ kind }) => kind !== 'folder');
   log(`Removed ${count(files.length, 'file')} from ${site.destination}.`);
 }

@@ -1,8 +1,9 @@
 import { formatSize } from '../common/format-size';
-import { activate } from './activate';
+import { activate, LiveChange } from './activate';
 import { Bytes } from './entry';
 import { rollsBack, shareChangedPaths } from './hooks';
 import { Claim } from './host/claim';
+import { Undo } from './host/manifest';
 import { Placement } from './host/place';
 import { hidePreviousSecrets } from './host/previous-secrets';
 import { FORGET_UNDO, prepareRollback } from './host/rollback';
@@ -13,10 +14,21 @@ import { Notes } from './notes';
 import { retireEmptyClaims, takeOver } from './ownership';
 import { Patterns } from './patterns';
 import { hasHooks, planSync, SyncPlan } from './plan';
+import { buildRelease } from './releases/build-release';
+import { forgetReleases } from './releases/layout';
+import { ReleasePlan } from './releases/plan-release';
+import { confirmRelease, switchRelease } from './releases/switch-release';
 import { pathsOf } from './shell';
 import { Wanted } from './transfer/content';
 import { upload } from './transfer/upload';
 import { Transport } from './transport/transport';
+
+/** A change for which the host has all that it needs. */
+interface Prepared {
+  /** The bytes of content that this took. */
+  readonly sent: number;
+  readonly change: LiveChange & { readonly undo?: Undo[] };
+}
 
 /** Brings the claim's destination in line with `wanted`, whose owners are resolved. Resolves to a summary for the log. */
 export async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
@@ -24,12 +36,14 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
   begin(job, claim, plan);
 
   // Nothing live changes until everything has arrived and passed its validation.
-  const stage = new Stage(claim);
-  const sent = await fillStage(transport, claim, plan, stage);
-  await validate(claim, plan.due.validate, plan.entries, plan.changes, stage);
+  const { release } = plan;
+  const { sent, change } = release
+    ? await prepareRelease(job, transport, claim, plan, release)
+    : await prepareFiles(job, transport, claim, plan);
 
-  await goLive(job, claim, plan, stage);
+  await goLive(job, claim, plan, change);
   await finish(job, claim, plan);
+  if (release) await confirmRelease(job, claim, plan, release);
   return `${plan.summary}, ${formatSize(sent)} sent`;
 }
 
@@ -37,6 +51,7 @@ export async function converge(job: SyncJob, transport: Transport, claim: Claim,
 function begin(job: SyncJob, claim: Claim, plan: SyncPlan): void {
   const { session, manifest, host } = claim;
   if (plan.interrupted) claim.record(plan.interrupted);
+  if (host.releases && !plan.release) forgetReleases(claim);
   if (hasHooks(job)) {
     shareChangedPaths(session, plan.owed);
     hidePreviousSecrets(job, claim);
@@ -44,6 +59,34 @@ function begin(job: SyncJob, claim: Claim, plan: SyncPlan): void {
   if (host.missing > 0) {
     claim.record({ facts: { createdParents: Math.max(host.missing, manifest.facts.createdParents) } });
   }
+}
+
+/** Readies a change of the destination's own files, one rename for each. */
+async function prepareFiles(
+  job: SyncJob,
+  transport: Transport,
+  claim: Claim,
+  plan: SyncPlan,
+): Promise<Prepared> {
+  const stage = new Stage(claim);
+  const sent = await fillStage(transport, claim, plan, stage);
+  await validate(claim, plan.due.validate, plan.entries, plan.changes, stage);
+
+  const placement = new Placement(claim, claim.view, plan.changes, new Patterns(job.inPlace));
+  placement.checkAccess();
+  await placement.saveForeignContent();
+  const rollback = rollsBack(job.hooks) ? await prepareRollback(claim, placement) : undefined;
+  const change = {
+    prepare: () => placement.lastLook(),
+    goLive() {
+      placement.goLive(stage);
+      claim.record({ drop: pathsOf(plan.unwanted), confirm: true });
+      claim.noteSignatures(plan.pathsChange);
+    },
+    rollback,
+    undo: rollback?.added,
+  };
+  return { sent, change };
 }
 
 /** Builds every new entry in the stage. Resolves to the bytes of content that were sent. */
@@ -60,32 +103,36 @@ async function fillStage(transport: Transport, claim: Claim, plan: SyncPlan, sta
   return sent;
 }
 
-/** Changes the destination between its hooks. Each step is recorded first, so that the next sync can finish it from any point. */
-async function goLive(job: SyncJob, claim: Claim, plan: SyncPlan, stage: Stage): Promise<void> {
-  const { session, manifest, view } = claim;
-  const { changes, unrecorded, unwanted, lost } = plan;
-  const placement = new Placement(claim, view, changes, new Patterns(job.inPlace));
-  placement.checkAccess();
-  await placement.saveForeignContent();
-  const rollback = rollsBack(job.hooks) ? await prepareRollback(claim, placement) : undefined;
+/** Readies a switch of the link `current`, which is one rename for all files. */
+async function prepareRelease(
+  job: SyncJob,
+  transport: Transport,
+  claim: Claim,
+  plan: SyncPlan,
+  release: ReleasePlan,
+): Promise<Prepared> {
+  const sent = await buildRelease(transport, claim, plan, release);
+  return { sent, change: switchRelease(job, claim, plan, release) };
+}
 
-  const pathsChanged =
-    unwanted.length + lost.length > 0 || unrecorded.some(({ path }) => !manifest.entries.has(path));
+/** Makes the change between its hooks. It is recorded first, so that the next sync can finish it from any point. */
+async function goLive(job: SyncJob, claim: Claim, plan: SyncPlan, change: Prepared['change']): Promise<void> {
   const sequence = takeOver(claim, plan.wanted, plan.others);
   const facts = { label: job.label, sequence, settledHooks: plan.due.settled, placeId: placeIdOf(job) };
   await claim.checkOmittedLines();
   await activate(job, claim, plan.due, plan.entries, {
+    ...change,
     prepare() {
-      placement.lastLook();
-      claim.record({ drop: lost, pending: unrecorded, owed: plan.changed, undo: rollback?.added, facts });
-      session.run(`write_head ${sequence}`);
+      change.prepare?.();
+      claim.record({
+        drop: plan.lost,
+        pending: plan.unrecorded,
+        owed: plan.changed,
+        undo: change.undo,
+        facts,
+      });
+      claim.session.run(`write_head ${sequence}`);
     },
-    goLive() {
-      placement.goLive(stage);
-      claim.record({ drop: pathsOf(unwanted), confirm: true });
-      claim.noteSignatures(pathsChanged);
-    },
-    rollback,
   });
 }
 

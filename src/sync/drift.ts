@@ -9,6 +9,7 @@ import { readOtherClaims } from './host/other-claims';
 import { examine } from './host/reconcile';
 import { Site } from './job';
 import { findPurged } from './purge';
+import { describeSwitch } from './releases/layout';
 import { withTransport } from './transport/connect';
 
 const MOST_NAMES = 50;
@@ -42,6 +43,7 @@ async function describeDrift(claim: Claim): Promise<string> {
     if (!sameContent(entry, found)) return [`edited on the host: ${name}`];
     return samePermissions(entry, found) ? [] : [`mode or owner changed on the host: ${name}`];
   });
+  findings.unshift(...describeSwitch(claim));
   if (manifest.facts.purge?.length) {
     const isOurs = (path: string) => manifest.entries.has(path);
     const purged = await findPurged(claim, manifest.facts, await readOtherClaims(claim), isOurs);

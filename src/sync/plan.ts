@@ -12,6 +12,9 @@ import { sortLeftovers } from './ownership';
 import { Patterns } from './patterns';
 import { findPreserved, refuseToClearPreserved } from './preserve';
 import { addPurged, findPurged } from './purge';
+import { enterLiveFolder } from './releases/layout';
+import { planRelease, ReleasePlan } from './releases/plan-release';
+import { divideTree } from './releases/shared';
 import { countFiles, refuseToShrink } from './shrink-guard';
 import { Content, Wanted } from './transfer/content';
 import { recognize } from './wanted';
@@ -33,6 +36,10 @@ export interface SyncPlan {
   readonly unwanted: Placed[];
   /** Recorded paths that stay, but are no longer ours: another claim holds them, or they are preserved. */
   readonly lost: Bytes[];
+  /** Whether the manifest's list of paths changes. */
+  readonly pathsChange: boolean;
+  /** With `releases`, the entries are a release's, and the changes lead from the live release to it. */
+  readonly release?: ReleasePlan;
   /** What to record once the sync has succeeded. */
   readonly facts: Partial<Facts>;
   /** The paths that change now, and with them those whose hooks have not finished. Empty without hooks. */
@@ -43,9 +50,12 @@ export interface SyncPlan {
   readonly summary: string;
 }
 
-/** Compares `wanted`, whose owners are resolved, with the host. It only reads there, so it needs no lock. */
-export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wanted>): Promise<SyncPlan> {
+/** Compares `source`, whose owners are resolved, with the host. It only reads there, so it needs no lock. */
+export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wanted>): Promise<SyncPlan> {
   const { manifest, view, host } = claim;
+  const releases = await enterLiveFolder(job, claim);
+  const divided = divideTree(source, job.releases?.shared ?? []);
+  const wanted = divided.release;
   const all = [...wanted.values()];
   const content = new Content(job.tree.folder);
   const preserve = new Patterns(job.preserve);
@@ -53,11 +63,13 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
 
   const { open, leftovers } = await narrowDown(claim, wanted, all);
   const managed = open.filter(isManaged);
-  const [others] = await Promise.all([readOtherClaims(claim), examine(claim, managed)]);
+  const [claims] = await Promise.all([readOtherClaims(claim), examine(claim, managed)]);
+  // A release is built from the source alone: it shares no path with another claim, and adopts nothing.
+  const others = releases ? claims.map(withoutPaths) : claims;
   const interrupted = outcomeOfInterruptedSync(claim);
   if (interrupted) manifest.apply(interrupted);
   await learnRuledOwners(claim, managed);
-  recognize(claim, managed, others);
+  if (!releases) recognize(claim, managed, others);
   const preserved = await findPreserved(claim, preserve, all);
   const entries = all.filter(({ path }) => !preserved.displaced.has(path));
 
@@ -70,11 +82,12 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
     login: host,
   });
   refuseToClearPreserved(preserve, changes);
-  guardSize(job, claim, managed, changes);
+  if (!releases) guardSize(job, claim, managed, changes);
   addPurged(changes, await findPurged(claim, job, others, (path) => wanted.has(path)));
   const unrecorded = managed.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
+  const release = releases && (await planRelease(job, claim, releases, divided, changes));
 
-  const changed = hasHooks(job) ? changedPaths(changes) : [];
+  const changed = hasHooks(job) ? pathsForHooks(changes, release) : [];
   const owed = [...new Set([...manifest.owed, ...changed])];
   const due = dueHooks(job.hooks, manifest.facts.settledHooks, owed, entries);
   const summary = summarize(claim, changes);
@@ -88,6 +101,10 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
     unrecorded,
     unwanted,
     lost: [...lost, ...preserved.released],
+    pathsChange:
+      unwanted.length + lost.length + preserved.released.length > 0 ||
+      unrecorded.some(({ path }) => !manifest.entries.has(path)),
+    release,
     facts: changedFacts(claim, {
       sensitive: sensitivePathsOf(job),
       purge: job.purge,
@@ -103,6 +120,16 @@ export async function planSync(job: SyncJob, claim: Claim, wanted: Map<Bytes, Wa
 
 export function hasHooks({ hooks }: SyncJob): boolean {
   return PHASES.some((phase) => hooks[phase].length > 0);
+}
+
+/** A service has to move to a new release even if its files are the same. */
+function pathsForHooks(changes: Changes, release?: ReleasePlan): Bytes[] {
+  const paths = changedPaths(changes);
+  return paths.length === 0 && release && release.action !== 'stay' ? ['.'] : paths;
+}
+
+function withoutPaths(other: OtherClaim): OtherClaim {
+  return { ...other, entries: new Map(), reserved: new Set() };
 }
 
 function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, remove }: Changes): void {

@@ -25,6 +25,8 @@ export interface Host {
   readonly device: number;
   /** The mount points inside the destination, relative to it. */
   readonly mounts: Set<Bytes>;
+  /** The answer to `open_releases`, if the claim has used releases. Then the session is in the live one. */
+  readonly releases: Bytes;
 }
 
 /** What the host is still working on when a claim opens. */

@@ -80,6 +80,7 @@ function firstQuestions({ destination, target, owner }: Site, access: Access): Q
   return {
     host: `open_session ${args.map((arg) => quote(toBytes(arg))).join(' ')} ${access}`,
     lock: access === 'write' ? `lock ${SILENCE_SECONDS}` : 'echo "$missing"',
+    releases: 'resume_releases',
     others: 'start_survey\nlist_other_claims',
     groups: 'id -G',
     emptiness: 'note_emptiness',
@@ -127,6 +128,7 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
     stateFolder,
     missing: Number(missing),
     isEmpty: (await text('emptiness')) === 'empty\n',
+    releases: await text('releases'),
     ...parseMounts(await text('mounts'), destination),
   };
 

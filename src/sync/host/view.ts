@@ -181,7 +181,7 @@ export function refuseSpecial(found: Found): void {
   );
 }
 
-function parseSignatures(listing: Bytes): Found[] {
+export function parseSignatures(listing: Bytes): Found[] {
   if (!listing) return [];
   return listing
     .slice(2, -1)

@@ -14,6 +14,7 @@ export const SCRIPTS = withoutComments([
   require('../scripts/gate.sh'),
   require('../scripts/rollback.sh'),
   require('../scripts/purge.sh'),
+  require('../scripts/releases.sh'),
 ]);
 
 /** Indentation and empty lines go too. */

@@ -1,0 +1,116 @@
+import { UserError } from '../../common/errors';
+import { ancestorsOf, Bytes, displayName, Entry, Kind, LINK_MODE, parentOf, toBytes } from '../entry';
+import { Claim } from '../host/claim';
+import { groupBy } from '../lists';
+import { forPaths, pathsOf, quote } from '../shell';
+import { Wanted } from '../transfer/content';
+
+const FOLDER_MODE = 0o755;
+
+/** A source, divided by the `shared` paths. In both parts, each folder comes before its content. */
+export interface DividedTree {
+  /** What a release holds. It has a link in place of each shared path. */
+  readonly release: Map<Bytes, Wanted>;
+  /** What is created in the shared folder where it is missing: the source's content there, and its parents. */
+  readonly seeds: Map<Bytes, Wanted>;
+  /** Without their final slashes. */
+  readonly sharedPaths: Bytes[];
+}
+
+export function divideTree(source: Map<Bytes, Wanted>, shared: string[]): DividedTree {
+  const sharedPaths = shared.map((path) => toBytes(path.replace(/\/$/, '')));
+  const seeds = new Map<Bytes, Wanted>();
+  if (shared.length === 0) return { release: source, seeds, sharedPaths };
+
+  const release = new Map(source);
+  for (const path of [...ancestorsOf(sharedPaths)].sort()) {
+    const folder = source.get(path) ?? newEntry(path, 'folder', FOLDER_MODE);
+    if (folder.kind !== 'folder') {
+      throw new UserError(
+        `A shared path lies inside ${displayName(path)}, which is not a folder in the source.`,
+      );
+    }
+    release.set(path, folder);
+    seeds.set(path, folder);
+  }
+  sharedPaths.forEach((path, index) => {
+    const own = source.get(path);
+    // A link in the source would lead elsewhere from the shared folder.
+    if (own && own.kind !== 'link') seeds.set(path, own);
+    else if (shared[index]!.endsWith('/')) seeds.set(path, newEntry(path, 'folder', FOLDER_MODE));
+    const toDestination = '../'.repeat(path.split('/').length + 1);
+    release.set(path, newEntry(path, 'link', LINK_MODE, `${toDestination}shared/${path}`));
+  });
+  for (const [path, entry] of source) {
+    if (!sharedPaths.some((folder) => isInside(path, folder))) continue;
+    release.delete(path);
+    seeds.set(path, entry);
+  }
+  return { release, seeds, sharedPaths };
+}
+
+/** The seeds that the host lacks. `foreign` is what others have put where the live release will have links. */
+export async function findMissingSeeds(
+  { session }: Claim,
+  destination: string,
+  { seeds, sharedPaths }: DividedTree,
+  foreign: Entry[],
+): Promise<Wanted[]> {
+  if (sharedPaths.length === 0) return [];
+  const answer = await session.ask(
+    forPaths('print_missing_shared', new Set([...sharedPaths, ...seeds.keys()])),
+  );
+  const missing = new Set(answer.split('\0'));
+  for (const path of sharedPaths.filter((each) => missing.has(each))) {
+    const name = displayName(path);
+    if (foreign.some((entry) => entry.path === path || isInside(entry.path, path))) {
+      throw new UserError(
+        `${name} is to be shared, but the live release has content of its own there, which the next would lack. ` +
+          `Copy ${destination}/current/${name} to ${destination}/shared/${name}, and apply again.`,
+      );
+    }
+    if (seeds.has(path)) continue;
+    throw new UserError(
+      `The shared file ${destination}/shared/${name} is not on the host. Create it there, or put a first ` +
+        `version in the source. If it is a folder, write "${name}/".`,
+    );
+  }
+  return [...seeds.values()].filter(({ path }) => missing.has(path));
+}
+
+/** Another tool's release shows by its links which paths the service needs from the shared folder. */
+export async function refuseToDropSharedLinks(
+  { session }: Claim,
+  { sharedPaths }: DividedTree,
+  foreign: Bytes[],
+) {
+  const isShared = (path: Bytes) => sharedPaths.some((shared) => path === shared || isInside(path, shared));
+  const candidates = foreign.filter((path) => !isShared(path));
+  if (candidates.length === 0) return;
+  const [link] = (await session.ask(forPaths('print_links_into_shared', candidates))).split('\0');
+  if (!link) return;
+  throw new UserError(
+    `In the live release, ${displayName(link)} leads into the shared folder, but releases.shared does not ` +
+      'list it. Add it there, or delete that link on the host if the next release should not have it.',
+  );
+}
+
+/** The commands that rename staged seeds from `folder` into the shared folder, which may be on another disk. */
+export function placeSeeds(seeds: Entry[], folder: Bytes): string {
+  const paths = new Set(pathsOf(seeds));
+  const outermost = [...paths].filter((path) => !paths.has(parentOf(path)));
+  const moves = [...groupBy(outermost, parentOf)].map(
+    ([parent, group]) =>
+      forPaths('require_missing_shared', group) +
+      forPaths(`move_across ${quote(`shared/${parent}`)}`, group, folder),
+  );
+  return `(umask 022 && mkdir -p "$destination/shared")\n${moves.join('')}`;
+}
+
+function isInside(path: Bytes, folder: Bytes): boolean {
+  return path.startsWith(folder) && path[folder.length] === '/';
+}
+
+function newEntry(path: Bytes, kind: Kind, mode: number, content: Bytes = ''): Wanted {
+  return { path, kind, mode, content, size: 0, explicit: false, pack: 0, offset: 0 };
+}
