@@ -23,6 +23,7 @@ const programs = {
   xz: { conda: 'xz' },
   zstd: { conda: 'zstd' },
   bzip2: { conda: 'bzip2' },
+  zip: { conda: 'zip' },
   tcsh: { debian: 'tcsh' },
   busybox: { debian: 'busybox' },
   rsync: { conda: 'rsync' },
@@ -82,7 +83,20 @@ const others = {
 };
 
 export const testTools = [
-  ...['terraform', 'tofu', 'ssh', 'sshd', 'go', 'xz', 'zstd', 'bzip2', 'tcsh', 'busybox', 'nss-wrapper'],
+  ...[
+    'terraform',
+    'tofu',
+    'ssh',
+    'sshd',
+    'go',
+    'xz',
+    'zstd',
+    'bzip2',
+    'zip',
+    'tcsh',
+    'busybox',
+    'nss-wrapper',
+  ],
   ...['nginx', 'curl'],
   ...['cdktf', 'local', 'null', 'pyyaml', 'cloud-init', 'python-build'],
 ];

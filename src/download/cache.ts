@@ -8,20 +8,24 @@ import { Digest } from './digest';
 import { readRecord, removeIfEmpty } from './disk';
 import { hashFile } from './file-hash';
 import { tryLock } from './lock';
-import { Remote } from './partial-file';
+import { Remote } from './remote';
 import { checkVersion } from './request';
 
 const VERSION = 1;
 const ENTRY_NAME = /^image-[0-9a-f]{32}$/;
 const DRAFT_PREFIX = 'draft-';
 const LOCK_POLL_MS = 100;
+const STAT_BLOCK_SIZE = 512;
 
 export interface ImageRecord {
   /** Fit for a log. */
   readonly url: string;
   readonly remote: Remote;
-  /** A hash of the URLs, credentials included, for which the server last vouched for this image. */
-  readonly askedAs: string;
+  /**
+   * A hash of the URLs, credentials included, for which the server last vouched for this image. Missing
+   * once the server has said that it is outdated or gone.
+   */
+  readonly askedAs?: string;
   /** Of the file as published. */
   readonly published: Digest;
   /** Of the file in the cache, which may have been unpacked. */
@@ -32,6 +36,7 @@ export interface EntrySummary {
   readonly folder: string;
   /** Missing for an unfinished download. */
   readonly url?: string;
+  /** On the disk, where holes take no room. */
   readonly bytes: number;
   readonly lastUsed: Date;
 }
@@ -105,15 +110,20 @@ export class CacheEntry {
   }
 
   /** Read-only, because stacks share it through hard links. */
-  store(file: string, record: ImageRecord): void {
+  store(file: string, record: ImageRecord): ImageRecord {
     fs.rmSync(this.file, { force: true });
     fs.renameSync(file, this.file);
     fs.chmodSync(this.file, 0o444);
     this.keep(record);
+    return record;
   }
 
   keep(record: ImageRecord): void {
     writeFileAtomically(this.recordFile, JSON.stringify({ version: VERSION, ...record }));
+  }
+
+  forget(): void {
+    fs.rmSync(this.recordFile, { force: true });
   }
 
   summary(): EntrySummary {
@@ -123,7 +133,10 @@ export class CacheEntry {
     return {
       folder: this.folder,
       url: readRecord<ImageRecord & { version: number }>(this.recordFile)?.url,
-      bytes: stats.reduce((sum, stat) => sum + (stat.isFile() ? stat.size : 0), 0),
+      bytes: stats.reduce(
+        (sum, stat) => sum + (stat.isFile() ? Math.min(stat.size, stat.blocks * STAT_BLOCK_SIZE) : 0),
+        0,
+      ),
       lastUsed: new Date(Math.max(...stats.map(({ mtimeMs }) => mtimeMs))),
     };
   }

@@ -3,6 +3,23 @@ import { errorCode, errorMessage, UserError } from '../common/errors';
 import { formatSize } from '../common/format-size';
 
 export const MIB = 1024 * 1024;
+/** For reading and unpacking files. */
+export const CHUNK_SIZE = MIB / 4;
+
+export function readChunks(file: string, start = 0): fs.ReadStream {
+  return fs.createReadStream(file, { start, highWaterMark: CHUNK_SIZE });
+}
+
+/** Gives fewer bytes at the end of the file. */
+export function readAt(file: string, position: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, position));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
 
 export function writeAt(descriptor: number, bytes: Buffer, position: number): void {
   for (let done = 0; done < bytes.length;) {

@@ -1,68 +1,64 @@
-import { once } from 'node:events';
-import * as fs from 'node:fs';
-import { Worker } from 'node:worker_threads';
+import { createHash, Hash } from 'node:crypto';
+import * as fs from 'node:fs/promises';
 import { Algorithm } from './digest';
+import { MIB } from './disk';
 
-const STEP = 1024 * 1024;
-
-/** Hashes a file on another thread, as far as it has been written. It opens the file only then. */
+/** Hashes a file as far as it has been written, while the rest is still arriving. */
 export class FileHash {
-  private readonly worker: Worker;
-  private readonly result: Promise<string>;
-  private announced?: number;
+  private readonly hash: Hash;
+  private readonly buffer = Buffer.allocUnsafe(MIB);
+  private hashed = 0;
+  private queued = 0;
+  private isCancelled = false;
+  private reading: Promise<void> = Promise.resolve();
 
-  constructor(file: string, algorithm: Algorithm) {
-    this.worker = new Worker(`(${hashOnWorker})()`, { eval: true, workerData: { file, algorithm } });
-    this.result = once(this.worker, 'message').then(([hex]) => hex);
-    // A failure belongs to whoever asks for the digest.
-    this.result.catch(() => {});
-  }
-
-  get hasBegun(): boolean {
-    return this.announced !== undefined;
+  constructor(
+    private readonly file: string,
+    algorithm: Algorithm,
+  ) {
+    this.hash = createHash(algorithm);
   }
 
   /** The first `length` bytes will not change any more. */
   advance(length: number): void {
-    if (length >= (this.announced ?? 0) + STEP) this.announce(length, false);
+    if (length >= this.queued + MIB) this.queue(length);
   }
 
-  digest(length: number): Promise<string> {
-    this.announce(length, true);
-    return this.result.finally(() => this.cancel());
+  async digest(length: number): Promise<string> {
+    this.queue(length);
+    await this.reading;
+    return this.hash.digest('hex');
   }
 
   cancel(): void {
-    void this.worker.terminate();
+    this.isCancelled = true;
   }
 
-  private announce(length: number, isLast: boolean): void {
-    this.announced = length;
-    this.worker.postMessage({ length, isLast });
+  private queue(length: number): void {
+    this.queued = length;
+    this.reading = this.reading.then(() => this.catchUp());
+    // A failure belongs to whoever asks for the digest.
+    this.reading.catch(() => {});
   }
-}
 
-export function hashFile(file: string, algorithm: Algorithm): Promise<string> {
-  const { size } = fs.statSync(file);
-  return new FileHash(file, algorithm).digest(size);
-}
-
-/** Runs from its own source text, because the runner is a single file. It can use nothing around it. */
-function hashOnWorker(): void {
-  const { parentPort, workerData } = require('node:worker_threads') as typeof import('node:worker_threads');
-  const { openSync, readSync } = require('node:fs') as typeof import('node:fs');
-  const hash = (require('node:crypto') as typeof import('node:crypto')).createHash(workerData.algorithm);
-  const buffer = Buffer.allocUnsafe(256 * 1024);
-  let descriptor: number | undefined;
-  let hashed = 0;
-  parentPort?.on('message', ({ length, isLast }: { length: number; isLast: boolean }) => {
-    descriptor ??= openSync(workerData.file, 'r');
-    while (hashed < length) {
-      const read = readSync(descriptor, buffer, 0, Math.min(buffer.length, length - hashed), hashed);
-      if (read === 0) throw new Error(`${workerData.file} was shortened while it was read.`);
-      hash.update(buffer.subarray(0, read));
-      hashed += read;
+  private async catchUp(): Promise<void> {
+    if (this.isCancelled || this.hashed === this.queued) return;
+    const handle = await fs.open(this.file);
+    try {
+      while (!this.isCancelled && this.hashed < this.queued) {
+        const wanted = Math.min(this.buffer.length, this.queued - this.hashed);
+        const { bytesRead } = await handle.read(this.buffer, 0, wanted, this.hashed);
+        if (bytesRead === 0) throw new Error(`${this.file} was shortened while it was read.`);
+        this.hash.update(this.buffer.subarray(0, bytesRead));
+        this.hashed += bytesRead;
+      }
+    } finally {
+      await handle.close();
     }
-    if (isLast) parentPort.postMessage(hash.digest('hex'));
-  });
+  }
+}
+
+export async function hashFile(file: string, algorithm: Algorithm): Promise<string> {
+  const { size } = await fs.stat(file);
+  return new FileHash(file, algorithm).digest(size);
 }

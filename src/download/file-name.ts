@@ -5,7 +5,7 @@ export const COMPRESSIONS = ['gz', 'xz', 'zst', 'bz2'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
 
 /** These are unpacked too, but stay in the file's name, which deployed resources may already hold. */
-export const LONG_SUFFIXES: Record<string, Compression> = { gzip: 'gz', zstd: 'zst', bzip2: 'bz2' };
+const LONG_SUFFIXES: Record<string, Compression> = { gzip: 'gz', zstd: 'zst', bzip2: 'bz2' };
 
 const ARCHIVE_SUFFIXES = ['tar', 'zip', 'tgz', 'txz', 'tzst', 'tbz2', 'box', 'ova'];
 
@@ -24,6 +24,11 @@ export function suffixOf(fileName: string): string {
 /** `disk.raw.xz` becomes `disk.raw`. */
 export function unpackedName(fileName: string): string {
   return fileName.replace(new RegExp(`\\.(?:${COMPRESSIONS.join('|')})$`, 'i'), '');
+}
+
+/** Unlike `unpackedName`, it drops a long suffix too. */
+export function withoutCompression(fileName: string): string {
+  return compressionOf(fileName) ? fileName.slice(0, fileName.lastIndexOf('.')) : fileName;
 }
 
 /** Turns a published name into the one that consumers get. */

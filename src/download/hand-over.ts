@@ -1,6 +1,7 @@
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
-import { writingTo } from './disk';
+import { readChunks, writingTo } from './disk';
+import { writeSparse } from './sparse-file';
 
 /**
  * Puts a cached file at `target`, which is `OWN_FOLDER/IDENTITY/NAME`, and removes the earlier images in
@@ -16,7 +17,7 @@ export async function handOver(cached: string, target: string): Promise<void> {
       await fs
         .copyFile(cached, draft, fs.constants.COPYFILE_FICLONE_FORCE)
         .catch(() => fs.link(cached, draft))
-        .catch(() => fs.copyFile(cached, draft));
+        .catch(() => copyWithHoles(cached, draft));
       // Windows does not rename onto a read-only file.
       if (process.platform === 'win32') await fs.rm(target, { force: true });
       await fs.rename(draft, target);
@@ -29,4 +30,9 @@ export async function handOver(cached: string, target: string): Promise<void> {
       if (other !== folder) await fs.rm(other, { recursive: true, force: true });
     }
   });
+}
+
+async function copyWithHoles(cached: string, copy: string): Promise<void> {
+  await writeSparse(readChunks(cached), copy);
+  await fs.chmod(copy, (await fs.stat(cached)).mode);
 }

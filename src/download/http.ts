@@ -2,21 +2,17 @@ import * as fs from 'node:fs';
 import { unescape } from 'node:querystring';
 import { finished } from 'node:stream';
 import { rootCertificates } from 'node:tls';
-import { setFlagsFromString } from 'node:v8';
 import { Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { errorCode, errorMessage } from '../common/errors';
 import { allowSlowHandshakes } from '../common/slow-networks';
-import { DownloadRequest } from './request';
-import { TransferError, TransientError } from './retry';
+import type { DownloadRequest } from './request';
+import { GoneError, TransferError, TransientError } from './retry';
 import { parseHttpUrl } from './url';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
+const GONE_STATUSES = [404, 410];
 const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524];
-
-// undici parses HTTP in WebAssembly. Optimising that costs 25 MB and a slow exit, and only headers gain by it.
-setFlagsFromString('--no-wasm-tier-up');
-setFlagsFromString('--no-wasm-dynamic-tiering');
 
 export interface Response {
   readonly status: number;
@@ -35,6 +31,7 @@ export interface GetOptions {
   readonly from?: URL;
   /** A checksum guards the content, so a redirect may leave HTTPS. */
   readonly verified?: boolean;
+  readonly signal?: AbortSignal;
 }
 
 /** The connections of one download. Its errors never hold a header's value or a URL's secrets. */
@@ -65,10 +62,11 @@ export class HttpClient {
   }
 
   /** Follows redirects, and returns a response with status 200, 206 or 416. */
-  async get(url: URL, { range, from = url, verified = false }: GetOptions = {}): Promise<Response> {
+  async get(url: URL, { range, from = url, verified = false, signal }: GetOptions = {}): Promise<Response> {
     let target = from;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await this.send(target, { ...this.headersFor(target, url), ...(range && { range }) });
+      const headers = { ...this.headersFor(target, url), ...(range && { range }) };
+      const response = await this.send(target, headers, signal);
       if (response.status === 200 || (range && [206, 416].includes(response.status))) return response;
       response.discard();
       const location = response.header('location');
@@ -104,10 +102,10 @@ export class HttpClient {
     return { ...headers, 'accept-encoding': 'identity' };
   }
 
-  private async send(url: URL, headers: Record<string, string>): Promise<Response> {
+  private async send(url: URL, headers: Record<string, string>, signal?: AbortSignal): Promise<Response> {
     const explained = (error: unknown) => networkError(error, this.request.stallTimeoutSeconds);
     const { body, ...response } = await this.agent
-      .request({ origin: url.origin, path: url.pathname + url.search, method: 'GET', headers })
+      .request({ origin: url.origin, path: url.pathname + url.search, method: 'GET', headers, signal })
       .catch((error) => Promise.reject(explained(error)));
     // Reading reports the errors that matter. Discarding raises one that does not.
     body.on('error', () => {});
@@ -157,6 +155,7 @@ function proxyFrom(variable: string): string {
 function statusError(response: Response, requested: URL): TransferError {
   const server = response.url.origin === requested.origin ? 'the server' : response.url.origin;
   const message = `${server} answered with status ${response.status}`;
+  if (GONE_STATUSES.includes(response.status)) return new GoneError(`${message}.`);
   if (!TRANSIENT_STATUSES.includes(response.status)) return new TransferError(`${message}.`);
   const retryAfter = response.header('retry-after') ?? '';
   const waitMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
@@ -176,5 +175,7 @@ function networkError(error: unknown, stallSeconds: number): TransferError {
   if (/^UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)$/.test(code)) {
     return new TransientError('the connection closed before the end of the file.');
   }
-  return new TransientError(`${errorMessage(error) || code}.`);
+  // Node reports the failures of several addresses as one error without a message.
+  const causes: unknown[] = (error as AggregateError).errors ?? [error];
+  return new TransientError(`${causes.map(errorMessage).join(', ') || code}.`);
 }

@@ -4,20 +4,11 @@ import { writeFileAtomically } from '../common/write-file';
 import { Algorithm } from './digest';
 import { readRecord, requireSpace, writeAt } from './disk';
 import { FileHash } from './file-hash';
+import { Remote } from './remote';
 import { checkVersion } from './request';
-import { noteSpent } from './spent-chunks';
 
 const VERSION = 1;
 const SAVE_INTERVAL_MS = 250;
-
-/** The file on a server, as far as a response tells. */
-export interface Remote {
-  /** A hash of the URL. */
-  readonly source: string;
-  readonly size?: number;
-  /** Its strong ETag or its date. */
-  readonly validator?: string;
-}
 
 /** Bytes that are still missing. `start` moves as they arrive; `end` is exclusive. */
 export interface Gap {
@@ -31,10 +22,6 @@ interface Progress {
   readonly gaps: Gap[];
   /** Of the file on disk. */
   readonly length: number;
-}
-
-export function isSameRemote(one: Remote | undefined, other: Remote): boolean {
-  return one?.source === other.source && one.size === other.size && one.validator === other.validator;
 }
 
 /** A file that arrives in any order, is hashed in order as it does, and outlives a killed process. */
@@ -61,21 +48,20 @@ export class PartialFile {
     this.progressFile = path.join(folder, 'progress.json');
     this.descriptor = fs.openSync(this.path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o644);
     this.resume();
-    // Its thread starts while the HTTP client loads and connects. From here on, only `close` ends it.
     this.hash = new FileHash(this.path, algorithm);
   }
 
   /** Forgets what has arrived. */
   clear(): void {
     fs.rmSync(this.progressFile, { force: true });
-    if (this.hash.hasBegun) {
-      this.hash.cancel();
-      this.hash = new FileHash(this.path, this.algorithm);
-    }
+    this.hash.cancel();
+    this.hash = new FileHash(this.path, this.algorithm);
     fs.closeSync(this.descriptor);
     fs.rmSync(this.path);
     this.descriptor = fs.openSync(this.path, 'wx+', 0o644);
-    [this.remote, this.gaps, this.received] = [undefined, [], 0];
+    this.remote = undefined;
+    this.gaps = [];
+    this.received = 0;
   }
 
   begin(remote: Remote, resumable: boolean): void {
@@ -85,17 +71,17 @@ export class PartialFile {
     this.gaps = [{ start: 0, end: remote.size ?? Infinity }];
   }
 
-  /** Shortens `gap` to at most `length`, and keeps its rest as a gap of its own. */
-  split(gap: Gap, length: number): void {
-    if (gap.end - gap.start <= length) return;
-    this.gaps.splice(this.gaps.indexOf(gap) + 1, 0, { start: gap.start + length, end: gap.end });
-    gap.end = gap.start + length;
+  /** Shortens `gap` to its first half, and returns the second as a gap of its own. */
+  halve(gap: Gap): Gap {
+    const second = { start: Math.floor((gap.start + gap.end) / 2), end: gap.end };
+    this.gaps.splice(this.gaps.indexOf(gap) + 1, 0, second);
+    gap.end = second.start;
+    return second;
   }
 
   /** Writes the next bytes of `gap`. */
   fill(gap: Gap, bytes: Buffer): void {
     writeAt(this.descriptor, bytes, gap.start);
-    noteSpent(bytes);
     gap.start += bytes.length;
     this.received += bytes.length;
     if (gap.start === gap.end) this.gaps.splice(this.gaps.indexOf(gap), 1);
@@ -128,7 +114,8 @@ export class PartialFile {
     if (!saved) return;
     checkVersion(saved, VERSION, this.progressFile, 'Upgrade, or run `groundwork fetch --prune`.');
     if (!isWhole(saved) || fs.fstatSync(this.descriptor).size < saved.length) return;
-    [this.remote, this.gaps] = [saved.remote, saved.gaps];
+    this.remote = saved.remote;
+    this.gaps = saved.gaps;
     this.received = saved.gaps.reduce((sum, { start, end }) => sum - (end - start), saved.remote.size ?? 0);
   }
 }

@@ -19,21 +19,29 @@ export class TransientError extends TransferError {
   }
 }
 
+/** The server no longer has the file: it says so, or it has other bytes than the checksum's. */
+export class GoneError extends TransferError {}
+
 export interface RetryOptions {
   readonly retries: number;
   readonly onNote?: (note: string) => void;
-  /** Bytes that will not be needed again. A round that sets a record does not count as a retry. */
+  /** Bytes that will not be needed again. A round that raises them to a new high does not count as a retry. */
   readonly bytesKept?: () => number;
 }
 
-/** Tries each URL in turn, then pauses and tries those again whose failure may pass. */
+/**
+ * Tries each URL in turn, then pauses and tries those again whose failure may pass. It fails with a
+ * `TransientError` or a `GoneError` only if that holds for all of them.
+ */
 export async function firstThatWorks<T>(
   urls: URL[],
   { retries, onNote, bytesKept }: RetryOptions,
   attempt: (url: URL) => Promise<T>,
 ): Promise<T> {
   const failures = new Map<URL, TransferError>();
-  let [candidates, retried, record] = [urls, 0, 0];
+  let candidates = urls;
+  let retried = 0;
+  let mostKept = 0;
   for (;;) {
     let retryAfterMs = 0;
     const worthRetrying = [];
@@ -51,12 +59,19 @@ export async function firstThatWorks<T>(
       }
     }
     const kept = bytesKept?.() ?? 0;
-    if (kept > record) [record, retried] = [kept, 0];
+    if (kept > mostKept) {
+      mostKept = kept;
+      retried = 0;
+    }
     if (worthRetrying.length === 0 || retried >= retries) {
       const lines = [...failures].map(
         ([url, { message }]) => `Cannot download ${displayUrl(url)}: ${message}`,
       );
-      throw new TransferError(lines.join('\n'));
+      const errors = [...failures.values()];
+      const Shared = [TransientError, GoneError].find((kind) =>
+        errors.every((error) => error instanceof kind),
+      );
+      throw new (Shared ?? TransferError)(lines.join('\n'));
     }
     const backoffMs = Math.min(FIRST_PAUSE_MS * 2 ** retried++, LONGEST_PAUSE_MS);
     await sleep(Math.max(retryAfterMs, backoffMs * (0.75 + Math.random() / 2)));

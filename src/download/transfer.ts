@@ -1,15 +1,10 @@
-import { createHash } from 'node:crypto';
-import { withoutCredentials } from './credentials';
-import { MIB } from './disk';
 import { compressionOf } from './file-name';
-import { HttpClient, Response } from './http';
-import { Gap, isSameRemote, PartialFile, Remote } from './partial-file';
+import type { HttpClient, Response } from './http';
+import { ParallelRanges, RangeRefused } from './parallel-ranges';
+import { Gap, PartialFile } from './partial-file';
+import { identifiesBytes, isSameRemote, rangeOf, Remote, remoteOf, urlHash } from './remote';
 import { TransferError, TransientError } from './retry';
 
-/** Below this, another request costs more than it gains. */
-const SMALLEST_PIECE = 2 * MIB;
-/** The hash follows the first unfinished piece, so it must not be left far behind. */
-const LARGEST_PIECE = 32 * MIB;
 /** What login pages and the errors of APIs come as. */
 const DOCUMENT_TYPE = /^[^;]*[/+]x?(html|xml|json)\s*(?:;|$)/i;
 const DOCUMENT_NAME = /\.(?:x?html?|xml|ovf|json|ign)$/i;
@@ -21,9 +16,6 @@ export interface TransferOptions {
   readonly maxConnections: number;
   readonly onProgress?: (received: number, total?: number) => void;
 }
-
-/** The server answered a range with something else than that range of the same file. */
-class RangeRefused extends TransientError {}
 
 /** Fills a partial file from a URL, over several connections where the server allows. */
 export class Transfer {
@@ -40,7 +32,7 @@ export class Transfer {
   async from(url: URL): Promise<Remote> {
     const { file } = this;
     const ranged = !this.wholeOnly.has(url);
-    const start = (ranged && file.remote?.source === sourceOf(url) && file.gaps[0]?.start) || 0;
+    const start = (ranged && file.remote?.source === urlHash(url) && file.gaps[0]?.start) || 0;
     const range = ranged ? `bytes=${start}-` : undefined;
     const response = await this.client.get(url, { range, verified: this.options.verified });
     const remote = remoteOf(url, response);
@@ -48,11 +40,11 @@ export class Transfer {
       const fits = response.status === 206 && rangeOf(response)?.start === start && remote.size !== undefined;
       if (response.status === 200 || (fits && start === 0 && !isSameRemote(file.remote, remote))) {
         this.refuseDoubtful(response, remote);
-        file.begin(remote, fits && (this.options.verified || remote.validator !== undefined));
+        file.begin(remote, fits && (this.options.verified || identifiesBytes(remote)));
       } else if (!fits || !isSameRemote(file.remote, remote)) {
         throw new RangeRefused('the server did not send the range that was asked for.');
       }
-      await (file.remote ? this.inPieces(url, response, remote) : this.whole(response));
+      await (file.remote ? this.inRanges(url, response, remote) : this.whole(response, remote));
       return remote;
     } catch (error) {
       response.discard();
@@ -87,9 +79,13 @@ export class Transfer {
     }
   }
 
-  private async whole(response: Response): Promise<void> {
+  private async whole(response: Response, { size }: Remote): Promise<void> {
     const [gap] = this.file.gaps as [Gap];
-    await this.receive(response, gap);
+    await response.read((chunk) => {
+      if (gap.start < gap.end) this.file.fill(gap, chunk.subarray(0, gap.end - gap.start));
+      this.options.onProgress?.(this.file.received, size);
+      return true;
+    });
     if (gap.start < gap.end && gap.end !== Infinity) {
       const Failure = response.status === 206 ? RangeRefused : TransientError;
       throw new Failure('the server sent less than the whole file.');
@@ -97,62 +93,18 @@ export class Transfer {
     if (this.file.received === 0) throw new TransferError('the server sent an empty file.');
   }
 
-  private async inPieces(url: URL, first: Response, remote: Remote): Promise<void> {
+  private inRanges(url: URL, first: Response, remote: Remote): Promise<void> {
     const { maxConnections, verified } = this.options;
-    const claimed = new Set<Gap>();
-    const failures: unknown[] = [];
-    const isFatal = (error: unknown) => error instanceof RangeRefused || !(error instanceof TransferError);
-
-    const claim = () => {
-      const free = this.file.gaps.filter((gap) => !claimed.has(gap));
-      if (!free[0] || failures.some(isFatal)) return undefined;
-      // Pieces shrink towards the end, so that all connections finish together.
-      const share = free.reduce((sum, { start, end }) => sum + end - start, 0) / (2 * maxConnections);
-      const length = Math.min(Math.max(Math.ceil(share), SMALLEST_PIECE), LARGEST_PIECE);
-      if (maxConnections > 1) this.file.split(free[0], length);
-      claimed.add(free[0]);
-      return free[0];
-    };
-    const request = async ({ start, end }: Gap) => {
+    const request = async (start: number, end: number, signal: AbortSignal) => {
       const range = `bytes=${start}-${end - 1}`;
-      const response = await this.client.get(url, { range, from: first.url, verified });
+      const response = await this.client.get(url, { range, from: first.url, verified, signal });
       if (rangeOf(response)?.start === start && isSameRemote(remote, remoteOf(url, response)))
         return response;
       response.discard();
       throw new RangeRefused('the file changed during its download.');
     };
-    // A connection that gets nowhere leaves its work to the others, as some servers allow only a few.
-    const work = async (opened?: Response) => {
-      for (let gap = claim(); gap; gap = claim(), opened = undefined) {
-        const before = gap.start;
-        try {
-          await this.receive(opened ?? (await request(gap)), gap);
-          if (gap.start === before) throw new TransientError('the server sent an empty range.');
-        } catch (error) {
-          failures.push(error);
-          if (gap.start - before < SMALLEST_PIECE / 2) return;
-        } finally {
-          claimed.delete(gap);
-        }
-      }
-    };
-
-    await Promise.all(Array.from({ length: maxConnections }, (_, index) => work(index ? undefined : first)));
-    if (this.file.gaps.length === 0 && !failures.some(isFatal)) return;
-    const failure = failures.find(isFatal) ?? failures.find((error) => error instanceof TransientError);
-    // The first request was served, so a refusal now is most likely a redirect's signature running out.
-    throw failure ?? new TransientError((failures[0] as Error).message);
-  }
-
-  private receive(response: Response, gap: Gap): Promise<void> {
-    const size = sizeOf(response);
-    const endsWithGap = (rangeOf(response)?.end ?? gap.end) <= gap.end;
-    return response.read((chunk) => {
-      if (gap.start < gap.end) this.file.fill(gap, chunk.subarray(0, gap.end - gap.start));
-      this.options.onProgress?.(this.file.received, size);
-      // Reading to the end keeps the connection for the next piece.
-      return gap.start < gap.end || endsWithGap;
-    });
+    const onProgress = () => this.options.onProgress?.(this.file.received, remote.size);
+    return new ParallelRanges(this.file, { maxConnections, request, onProgress }).fill(first);
   }
 }
 
@@ -161,25 +113,4 @@ export async function isUnchanged(client: HttpClient, url: URL, known: Remote): 
   const response = await client.get(url, { range: 'bytes=0-0' });
   response.discard();
   return known.validator !== undefined && isSameRemote(known, remoteOf(url, response));
-}
-
-export function sourceOf(url: URL): string {
-  return createHash('sha256').update(withoutCredentials(url.href)).digest('hex');
-}
-
-function remoteOf(url: URL, response: Response): Remote {
-  const etag = response.header('etag');
-  const validator = etag && !etag.startsWith('W/') ? etag : response.header('last-modified');
-  return { source: sourceOf(url), size: sizeOf(response), validator };
-}
-
-function sizeOf(response: Response): number | undefined {
-  const length = response.header('content-length');
-  return response.status === 200 && length ? Number(length) : rangeOf(response)?.size;
-}
-
-function rangeOf(response: Response): (Gap & { size: number }) | undefined {
-  const match =
-    response.status === 206 && /^bytes (\d+)-(\d+)\/(\d+)$/.exec(response.header('content-range') ?? '');
-  return match ? { start: Number(match[1]), end: Number(match[2]) + 1, size: Number(match[3]) } : undefined;
 }

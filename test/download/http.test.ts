@@ -32,6 +32,7 @@ describe('what is not the image', () => {
     ['a login page', status(200, { 'content-type': 'text/html' }), /web page/],
     ['an error in JSON', status(200, { 'content-type': 'application/problem+json' }), /message in JSON/],
     ['an error in XML', status(200, { 'content-type': 'text/xml; charset=utf-8' }), /message in XML/],
+    ['a Git LFS pointer', file('version https://git-lfs.github.com/spec/v1\n'), /Git LFS pointer/],
     ['an empty file', file(''), /empty file/],
     ['a body cut short', file('image', { ranges: false, send: cutAfter(3) }), /closed before the end/],
     ['a chunked body cut short', chunkedAndCut, /closed before the end/],

@@ -1,5 +1,7 @@
 import * as fs from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
 import { MIB, Runner } from './support/runner';
 import { file, noise, serve } from './support/server';
 
@@ -7,23 +9,28 @@ import { file, noise, serve } from './support/server';
 const REPORT = `process.on('exit', () => console.error(require('node:fs').readFileSync('/proc/self/status', 'utf8')));`;
 
 /** The runner's peak memory, in MiB. */
-async function peakFor(name: string, body: Buffer): Promise<number> {
+async function peakFor(name: string, body: Buffer, extract?: string): Promise<number> {
   const runner = new Runner();
   const report = `${runner.folder}/report.cjs`;
   fs.writeFileSync(report, REPORT);
   runner.env.NODE_OPTIONS = `--require ${JSON.stringify(report)}`;
   const { origin } = await serve({ [`/${name}`]: file(body) });
-  const { status, stderr } = await runner.attempt({ url: `${origin}/${name}` });
+  const { status, stderr } = await runner.attempt({ url: `${origin}/${name}`, extract });
   expect(status).toBe(0);
   return Math.max(...stderr.match(/(?<=VmHWM:\s+)\d+/g).map(Number)) / 1024;
 }
 
-test.each<[string, (content: Buffer) => Buffer]>([
-  ['disk.img', (content) => content],
-  ['disk.img.gz', (content) => gzipSync(content, { level: 1 })],
-])('a large %s needs little more memory than a small one', async (name, pack) => {
-  const block = noise(4096);
-  const peakAt = (mebibytes: number) => peakFor(name, pack(Buffer.alloc(mebibytes * MIB, block)));
-  const growth = (await peakAt(256)) - (await peakAt(8));
-  expect(growth).toBeLessThan(25);
+const tarOf = (content: Buffer) => {
+  const archive = pack();
+  archive.entry({ name: 'disk.img' }, content);
+  archive.finalize();
+  return buffer(archive);
+};
+
+test.each<[string, string | undefined, (content: Buffer) => Promise<Buffer>]>([
+  ['disk.img', undefined, async (content) => content],
+  ['disk.tar.gz', '*.img', async (content) => gzipSync(await tarOf(content), { level: 1 })],
+])('%s with 256 MiB needs less than 150 MiB of memory', async (name, extract, publish) => {
+  const body = await publish(Buffer.alloc(256 * MIB, noise(4096)));
+  expect(await peakFor(name, body, extract)).toBeLessThan(150);
 });

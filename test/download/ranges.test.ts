@@ -35,7 +35,12 @@ describe('parallel ranges', () => {
   test.each<[string, Buffer, Parameters<typeof file>[1]]>([
     ['a small file', image.subarray(0, MIB), {}],
     ['a server without ranges', image, { ranges: false }],
-    ['a file that nothing identifies', image, { headers: { etag: 'W/"weak"' } }],
+    ['a file that nothing identifies', image, { headers: {} }],
+    [
+      'a weak ETag beside a date',
+      image,
+      { headers: { etag: 'W/"weak"', 'last-modified': 'Mon, 01 Jan 2024' } },
+    ],
   ])('are not used for %s', async (_, content, options) => {
     const { url, requests } = await publish(file(content, options));
     expect(await runner.digest({ url })).toBe(sha256(content));
@@ -69,10 +74,38 @@ describe('parallel ranges', () => {
     expect(ranges().at(-1)).toBeUndefined();
   });
 
+  test.each([1, 2, 5, 8])('finish when the URL expires after %i requests', async (served) => {
+    const handlers = Array(served).fill(file(image));
+    const { url } = await publish(inTurn(...handlers, status(403)));
+    expect(await runner.digest({ url, checksum: pinned(image) })).toBe(sha256(image));
+  });
+
+  test.each([
+    ['the first', 0, image],
+    ['a later', 3, image],
+    ['the only', 0, image.subarray(0, MIB)],
+  ])('take over from %s one when it drips', async (_, position, content) => {
+    const drip = (response, body: Buffer) => {
+      let sent = 0;
+      const timer = setInterval(() => response.write(body.subarray(sent, ++sent)), 50);
+      response.on('close', () => clearInterval(timer));
+    };
+    const sound = file(content);
+    const { url } = await publish(
+      inTurn(...Array(position).fill(sound), file(content, { send: drip }), sound),
+    );
+    expect(await runner.digest({ url })).toBe(sha256(content));
+  });
+
+  test('do not wait for a request that is never answered', async () => {
+    const { url } = await publish(inTurn(file(image), () => {}, file(image)));
+    expect(await runner.digest({ url, stallTimeoutSeconds: 3600 })).toBe(sha256(image));
+  });
+
   test('follow a redirect once, and again when its signature has run out', async () => {
     const { origin, requests } = await serve({
       '/disk.img': inTurn(status(302, { location: '/first' }), status(302, { location: '/second' })),
-      '/first': inTurn(file(image), status(403)),
+      '/first': inTurn(file(image, { send: cutAfter(MIB) }), status(403)),
       '/second': file(image),
     });
     expect(await runner.digest({ url: `${origin}/disk.img`, retries: 1 })).toBe(sha256(image));

@@ -23,6 +23,9 @@ const forms = {
     `# MD5 HASH\n${md5}  disk.img\n# BLAKE2B HASH\n${other512}  disk.img\n# SHA512 HASH\n${sum512}  disk.img\n`,
     sum512,
   ],
+  'one line that names the build': [`${sum256}  disk-Snapshot20240101.img\n`, sum256],
+  'with a path': [`${other256}  _out/other.img\n${sum256}  _out/disk.img\n`, sum256],
+  'with a Windows path': [`${other256} *out\\other.img\n${sum256} *out\\disk.img\n`, sum256],
   'two algorithms': [`${sum256}  disk.img\n${sum512}  disk.img\n`, sum512],
 };
 
@@ -35,14 +38,20 @@ test.each(Object.entries(forms))('reads the form "%s", however it was saved', (_
 
 test.each([
   [
-    'another name',
-    `${sum256}  sub/disk.img\n`,
-    /no SHA-256 or SHA-512 sum for "disk.img". It lists sub\/disk.img/,
+    'other names',
+    `${sum256}  a.img\n${other256}  mydisk.img\n`,
+    /no .* sum for "disk.img". It lists a.img, mydisk.img/,
+  ],
+  ['one file of another kind', `${sum256}  disk.iso\n`, /It lists disk.iso/],
+  [
+    'the name in two folders',
+    `${sum256}  a/disk.img\n${other256}  b/disk.img\n`,
+    /a\/disk.img, b\/disk.img. Choose/,
   ],
   [
     'a line outside the signature',
-    signed(`${other256}  other.img`) + `${sum256}  disk.img\n`,
-    /It lists other.img\./,
+    signed(`${other256}  other.iso`) + `${sum256}  disk.img\n`,
+    /It lists other.iso\./,
   ],
   ['two sums for one name', `${sum256}  disk.img\n${other256}  disk.img\n`, /several different sha256 sums/],
   ['two bare sums', `${sum256}\n${other256}\n`, /several different/],
@@ -51,4 +60,12 @@ test.each([
   ['a web page', '<html>Sign in</html>', /holds no SHA-256 or SHA-512 sum/],
 ])('refuses %s', (_, text, cause) => {
   expect(() => findDigest(text, 'disk.img')).toThrow(cause);
+});
+
+test("the image's URL, or a name with a path, chooses among files of one name", () => {
+  const text = `${other256}  ./netboot/gtk/mini.iso\n${sum256}  ./netboot/mini.iso\n${other512}  ./mini.iso\n`;
+  const at = (folder: string) => new URL(`https://example.com/images/${folder}/mini.iso`);
+  expect(findDigest(text, 'mini.iso', at('netboot')).hex).toBe(sum256);
+  expect(findDigest(text, 'mini.iso', at('netboot/gtk')).hex).toBe(other256);
+  expect(findDigest(text, './netboot/mini.iso', at('netboot/gtk')).hex).toBe(sum256);
 });

@@ -11,6 +11,17 @@ export const MIB = 1024 * 1024;
 export const pinned = (content: string | Buffer) =>
   ({ kind: 'pinned', algorithm: 'sha256', hex: sha256(content) }) as const;
 
+export const DEFAULTS: Omit<DownloadRequest, 'url'> = {
+  version: 1,
+  fallbackUrls: [],
+  checksum: { kind: 'none' },
+  keepCompressed: false,
+  headers: {},
+  maxConnections: 8,
+  retries: 0,
+  stallTimeoutSeconds: 60,
+};
+
 type Request = Partial<DownloadRequest> & { url: string };
 
 /** Starts the bundled runner as Terraform does, with a cache of its own. */
@@ -29,17 +40,7 @@ export class Runner {
 
   async attempt(request: Request, { signal }: { signal?: AbortSignal } = {}) {
     const target = path.join(this.folder, `stack-${this.runs++}/identity/image`);
-    const input = JSON.stringify({
-      version: 1,
-      fallbackUrls: [],
-      checksum: { kind: 'none' },
-      keepCompressed: false,
-      headers: {},
-      maxConnections: 8,
-      retries: 0,
-      stallTimeoutSeconds: 60,
-      ...request,
-    });
+    const input = JSON.stringify({ ...DEFAULTS, ...request });
     const args = [path.join(root, 'lib/runner.cjs'), 'image-fetch', target];
     const options = { cwd: this.folder, env: this.env, input, signal, killSignal: 'SIGKILL' as const };
     return { ...(await run(process.execPath, args, options)), target };
