@@ -37,7 +37,7 @@ describe('time', () => {
     const squatter = net.connect(busy.port, busy.host);
     await once(squatter, 'data');
     const syncing = siteOn(busy, { waitSeconds: 0 }).sync();
-    await until(() => busy.log.includes('MaxStartups')).finally(() => squatter.destroy());
+    await until(() => busy.log.includes('drop connection')).finally(() => squatter.destroy());
     // A drift probe's output is its result.
     expect((await syncing).output).not.toContain('Waiting');
   });
