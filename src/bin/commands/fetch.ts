@@ -7,15 +7,13 @@ import { findJobs, StagedJob } from '../../download/jobs';
 import { ProgressBar } from '../../download/progress-bar';
 import { DownloadRequest } from '../../download/request';
 import { evaluateInStack } from '../../common/terraform-values';
+import { EngineFlags, engineOptionsOf, withEngineFlags } from '../engine-flags';
 import { outputFolder } from '../output-folder';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-interface Options {
+interface Options extends EngineFlags {
   readonly output?: string;
-  readonly engine: string;
-  readonly var?: string[];
-  readonly varFile?: string[];
   readonly list?: boolean;
   readonly prune?: boolean;
   readonly unusedDays?: number;
@@ -30,19 +28,10 @@ interface Outcome {
   readonly reason?: string;
 }
 
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-
-export const fetchCommand = new Command('fetch')
+export const fetchCommand = withEngineFlags(new Command('fetch'))
   .description('Download the images of a synthesized app into the cache, or list or prune the cache')
   .argument('[stacks...]', 'the stacks whose images to download (default: all)')
   .option('-o, --output <folder>', 'the synthesized app (default: "output" in cdktf.json, or cdktf.out)')
-  .option(
-    '--engine <program>',
-    'evaluates options that are tokens',
-    process.env.TERRAFORM_BINARY_NAME || 'terraform',
-  )
-  .option('--var <name=value>', 'a variable for the engine; may be repeated', collect)
-  .option('--var-file <file>', 'a file of variables for the engine; may be repeated', collect)
   .addOption(new Option('--list', 'list the cached images').conflicts('prune'))
   .option('--prune', 'remove the cached images that no process is using')
   .option('--unused-days <days>', 'with --list or --prune: only images unused for this long', parseDays)
@@ -75,18 +64,10 @@ async function fillCache(stacks: string[], options: Options): Promise<void> {
 async function fetchOne(job: StagedJob, options: Options): Promise<Outcome> {
   const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
   const { constructPath: image, stackFolder } = job;
-  const engineArguments = [
-    ...(options.var ?? []).map((assignment) => `-var=${assignment}`),
-    ...(options.varFile ?? []).map((file) => `-var-file=${path.resolve(file)}`),
-  ];
   const bar = new ProgressBar(image, process.stderr);
   try {
     const request =
-      job.request ??
-      evaluateInStack<DownloadRequest>(stackFolder, job.expression, {
-        engine: options.engine,
-        engineArguments,
-      });
+      job.request ?? evaluateInStack<DownloadRequest>(stackFolder, job.expression, engineOptionsOf(options));
     if (!request) {
       const reason = 'Its options hold a variable without a value, or a value that only an apply knows.';
       return { image, status: 'skipped', reason };

@@ -6,6 +6,7 @@ import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
 import { runnerCommand } from '../runner/runner-command';
 import { CleanupResources } from './clean-up';
+import { recordForDiff } from './diff-record';
 import { stageJob } from './job-file';
 import { SyncedDirectoryProps, TriggerResource } from './props';
 import { requireStorable } from './target-settings';
@@ -39,6 +40,7 @@ export function declareHostSync(
   const cleanup = cleanups?.addPlace(scope, site, meta);
 
   const { path, values } = stageJob(scope, { ...site, ...job, driftToken, cleanup } as SyncJob);
+  recordForDiff(scope, { path, values }, forEach);
   const environment = Object.fromEntries(
     values.map((token, index) => [VALUE_VARIABLE + index, unmarked(token)]),
   );
