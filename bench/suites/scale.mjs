@@ -23,9 +23,12 @@ const SERIES = {
 
 export default (bench) =>
   withDistantHost(bench, async (host) => {
+    // These syncs go around the link.
+    bench.countSent = undefined;
     for (const [unit, { sizes, write, edited }] of Object.entries(SERIES)) {
       if (!bench.wants(`Growth in ${unit}`)) continue;
-      const [first, edit] = [{}, {}];
+      const first = {};
+      const edit = {};
       for (const size of sizes) {
         const source = path.join(bench.folder, `tree-${size}`);
         write(source, size);
@@ -34,7 +37,10 @@ export default (bench) =>
         const syncer = await new Syncer(bench, near, [source], 'SyncedDirectory', { hosts }).init();
         const label = `${size.toLocaleString('en')} ${unit}`;
         const timed = { run: () => syncer.deploy(), after: () => syncer.check() };
-        first[label] = { ...timed, before: () => (syncer.forgetStaging(), execFileSync('sync')) };
+        first[label] = {
+          ...timed,
+          before: () => (syncer.forgetHost(), syncer.forgetStaging(), execFileSync('sync')),
+        };
         edit[label] = {
           ...timed,
           before: () => (fs.appendFileSync(path.join(source, edited), 'edit'), execFileSync('sync')),

@@ -29,8 +29,6 @@ const CHOWN = {
 };
 const PROVISIONER = { '`tar`, `md5sum` and the file provisioner': ['tar | md5sum'] };
 const ASSET = { TerraformAsset: ['TerraformAsset'] };
-const FLOOR = { 'the floor': ['floor'] };
-const HASHING_FLOOR = { 'the floor, hashing on one thread': ['floor with hashes'] };
 
 const OWNER_RULE = { permissions: [{ pattern: '*', owner: 'daemon' }] };
 
@@ -64,36 +62,36 @@ const TREES = {
 
 /** Each is `[step, tree, peers, options]`. */
 const CASES = [
-  ['One edit', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 31 }],
+  ['First sync', '20,000 files', TAR, { rounds: 3 }],
+  ['One edit', '20,000 files', TAR, { rounds: 11 }],
+  ['No change', '20,000 files', TAR, { rounds: 11 }],
+  ['500 edits in as many folders', '20,000 files', TAR],
+  ['One edit, fresh checkout', '20,000 files', CHECKSUM],
+  ['First sync', 'four 128 MB files', FILESET, { rounds: 3 }],
+  ['One edit', 'four 128 MB files', FILESET, { rounds: 3 }],
+  ['First sync', '50 files', FILESET],
+  ['One edit', '50 files', { ...FILESET, ...TAR }],
+  ['One edit', 'ten folders of 200 files', TAR],
+  ...Object.keys(TREES)
+    .slice(4)
+    .flatMap((tree) => ['First sync', 'One edit'].map((step) => [step, tree, TAR, { rounds: 3 }])),
+];
+
+/** The suite `sync-variants`: other recipes, engines, languages and settings. */
+export const VARIANTS = [
   [
     'One edit',
     '20,000 files',
     { ...FILESET, ...ARCHIVE, ...PROVISIONER },
     { rounds: 3, suffix: ', slower recipes' },
   ],
-  ['One edit', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
-  ['One edit', '20,000 files', CHOWN, { rounds: 11, props: OWNER_RULE, suffix: ', with an owner rule' }],
-  ['One edit', '20,000 files', TAR, { rounds: 11, adopts: true, suffix: ', already on the host' }],
+  ['One edit', '20,000 files', TAR, { engine: 'tofu', suffix: ', OpenTofu' }],
+  ['One edit', '20,000 files', CHOWN, { props: OWNER_RULE, suffix: ', with an owner rule' }],
+  ['One edit', '20,000 files', TAR, { adopts: true, suffix: ', already on the host' }],
   ['One edit', '20,000 files', TAR, { language: 'python', suffix: ', from Python' }],
   ['One edit', '20,000 files', TAR, { language: 'go', suffix: ', from Go' }],
   ['One edit, `cdktf deploy`', '20,000 files', TAR, { rounds: 3 }],
-  ['One edit, fresh checkout', '20,000 files', { ...CHECKSUM, ...HASHING_FLOOR }, { rounds: 21 }],
-  ['One edit, fresh checkout', '20,000 files', TAR, { rounds: 3, suffix: ', plain rsync' }],
-  ['500 edits in as many folders', '20,000 files', TAR, { rounds: 7 }],
-  ['No change', '20,000 files', { ...TAR, ...FLOOR }, { rounds: 31 }],
-  ['No change', '20,000 files', TAR, { rounds: 11, engine: 'tofu', suffix: ', OpenTofu' }],
-  ['Repeated synth', '20,000 files', ASSET],
-  ['Repeated `cdktf synth`', '20,000 files', ASSET, { rounds: 3 }],
-  ['First sync', '20,000 files', TAR, { rounds: 3 }],
-  ['First sync', 'four 128 MB files', FILESET, { rounds: 3 }],
-  ['One edit', 'four 128 MB files', { ...FILESET, ...TAR }, { rounds: 3 }],
-  ['First sync', '50 files', { ...FILESET, ...TAR }, { rounds: 11 }],
-  ['One edit', '50 files', { ...FILESET, ...TAR }, { rounds: 11 }],
-  ['No change', '50 files', { ...FILESET, ...TAR, ...FLOOR }, { rounds: 21 }],
-  ['One edit', 'ten folders of 200 files', { ...FILESET, ...TAR, ...FLOOR }, { rounds: 11 }],
-  ...Object.keys(TREES)
-    .slice(4)
-    .flatMap((tree) => ['First sync', 'One edit'].map((step) => [step, tree, TAR, { rounds: 3 }])),
+  ['Repeated synth', '20,000 files', ASSET, { rounds: 3 }],
 ];
 
 /** What each step times, after a first sync unless it is `cold`. */
@@ -125,7 +123,6 @@ function steps(syncer, { sources, edited }) {
     'One edit, fresh checkout': { ...deploy, before: () => (checkOut(), edit()) },
     'No change': { run: () => syncer.diff() },
     'Repeated synth': { run: () => syncer.synth(), cold: true },
-    'Repeated `cdktf synth`': { run: () => syncer.cdktf('synth'), cold: true },
     'First sync': {
       ...deploy,
       cold: true,
@@ -136,15 +133,16 @@ function steps(syncer, { sources, edited }) {
 }
 let edits = 0;
 
-export default (bench) =>
+export default (bench) => compareCases(bench, CASES);
+
+export const compareCases = (bench, cases) =>
   withDistantHost(bench, async (host) => {
     const written = new Map();
-    for (const [
-      step,
-      treeName,
-      peers,
-      { engine, language, props, adopts, suffix = '', rounds } = {},
-    ] of CASES) {
+    // Cases that follow one another on the same tree share their set-up.
+    const syncers = new Map();
+    let lastSetting;
+    for (const [step, treeName, peers, options = {}] of cases) {
+      const { engine, language, props, adopts, suffix = '', rounds } = options;
       const name = `${step}: ${treeName}${suffix}`;
       if (!bench.wants(name)) continue;
       const { write, edited, copies = 1 } = TREES[treeName];
@@ -158,17 +156,27 @@ export default (bench) =>
       }
       const sources = written.get(treeName);
       const app = await appIn(bench, language);
-      const [contenders, syncers] = [{}, []];
-      for (const [label, [way, options]] of Object.entries({ ...OURS, ...peers })) {
-        const syncer = await new Syncer(bench, host, sources, way, { ...options, engine, app, props }).init();
+      if (lastSetting !== treeName + suffix) {
+        execFileSync('rm', ['-rf', ...[...syncers.values()].flatMap(({ area, folder }) => [area, folder])]);
+        syncers.clear();
+        lastSetting = treeName + suffix;
+      }
+      const contenders = {};
+      const baseline = language ? {} : bench.baseline;
+      for (const [label, [way, settings]] of Object.entries({ ...OURS, ...peers, ...baseline })) {
+        if (!syncers.has(label)) {
+          syncers.set(
+            label,
+            await new Syncer(bench, host, sources, way, { ...settings, engine, app, props }).init(),
+          );
+        }
+        const syncer = syncers.get(label);
         if (adopts) syncer.fillHost();
         const { before, ...rest } = steps(syncer, { sources, edited })[step];
-        if (!rest.cold) await syncer.deploy();
+        if (!rest.cold) await host.unhindered(() => syncer.deploy());
         // What the set-up left unwritten must not be flushed on a contender's time.
         contenders[label] = { ...rest, before: () => (before?.(), execFileSync('sync')) };
-        syncers.push(syncer);
       }
       await bench.compare(name, contenders, { rounds });
-      execFileSync('rm', ['-rf', ...syncers.flatMap(({ area, folder }) => [area, folder])]);
     }
   });

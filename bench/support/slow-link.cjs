@@ -1,5 +1,10 @@
-// Adds a 40 ms round trip to a loopback port, in a process of its own, and prints the new port.
+// A link to a loopback port, in a process of its own. Each message may reshape it, and is answered with its state.
 const { TcpProxy } = require('../../test/support/tcp-proxy');
 
-new TcpProxy(Number(process.argv[2]), { roundTripMs: 40 }).start().then(({ port }) => console.log(port));
-process.stdin.on('end', () => process.exit()).resume();
+const starting = new TcpProxy(Number(process.argv[2])).start();
+process.on('message', async ({ shape }) => {
+  const proxy = await starting;
+  if (shape) proxy.reshape(shape);
+  process.send({ port: proxy.port, sent: proxy.bytesFromClients });
+});
+process.on('disconnect', () => process.exit());

@@ -1,27 +1,48 @@
-import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { install } from '../../scripts/install.mjs';
 import { root } from '../../scripts/tools.mjs';
 import { SshServer } from '../../test/support/sshd-server.js';
-import { floorOverrides, recipeOverrides } from './sync-recipes.mjs';
+import { recipeOverrides } from './sync-recipes.mjs';
 
 const APP = path.join(root, 'bench/support/sync-app.cjs');
 
-/** Calls `use` with an sshd that has rsync, and lies 40 ms away. */
+export const LINKS = {
+  loopback: {},
+  distant: { roundTripMs: 40 },
+  uplink: { roundTripMs: 40, bitsPerSecond: 20e6 },
+  poor: { roundTripMs: 200, bitsPerSecond: 2e6 },
+};
+
+/**
+ * Calls `use` with an sshd that has rsync, and lies 40 ms away until `setLink` says otherwise.
+ * `unhindered` runs a step of the set-up without the link's limits.
+ */
 export async function withDistantHost(bench, use) {
   const server = await new SshServer({ root: true }).start();
-  const link = spawn(process.execPath, [path.join(root, 'bench/support/slow-link.cjs'), server.port]);
-  const port = Number(await once(link.stdout, 'data'));
+  const link = fork(path.join(root, 'bench/support/slow-link.cjs'), [server.port]);
+  const tellLink = async (message) => {
+    link.send(message);
+    return (await once(link, 'message'))[0];
+  };
+  let shape;
+  const setLink = (newShape) => tellLink({ shape: (shape = newShape) });
+  const unhindered = async (step) => {
+    await tellLink({ shape: LINKS.loopback });
+    await step();
+    await tellLink({ shape });
+  };
+  const { port } = await setLink(LINKS.distant);
+  bench.countSent = async () => (await tellLink({})).sent;
   const rsync = execFileSync('sh', ['-c', 'command -v rsync'], { env: bench.env, encoding: 'utf8' }).trim();
   fs.symlinkSync(rsync, path.join(server.bin, 'rsync'));
   const knownHosts = path.join(server.folder, 'known_hosts');
   fs.writeFileSync(knownHosts, `[${server.host}]:${port} ${server.hostKey}\n`);
   const ssh = `ssh -p ${port} -i ${server.privateKeyPath} -c aes256-gcm@openssh.com -o UserKnownHostsFile=${knownHosts}`;
   try {
-    await use({ server, login: { ...server.login, port }, ssh });
+    await use({ server, login: { ...server.login, port }, ssh, setLink, unhindered });
   } finally {
     link.kill();
     await server.remove();
@@ -42,20 +63,19 @@ export async function appIn(bench, language) {
 
 /** One way of syncing `sources`, with a project, a state and destinations of its own. */
 export class Syncer {
-  /** `way` is SyncedDirectory, TerraformAsset, a floor or a trigger. A trigger without `flags` uses the file provisioner. */
+  /** `way` is SyncedDirectory, TerraformAsset or a trigger. A trigger without `flags` uses the file provisioner. */
   constructor(
     bench,
     host,
     sources,
     way,
-    { flags, props, engine = 'terraform', hosts, app = ['node', APP] } = {},
+    { flags, props, engine = 'terraform', hosts, app = ['node', APP], library = root } = {},
   ) {
     Object.assign(this, {
       bench,
       engine,
       app,
       hosts,
-      isFloor: way.startsWith('floor'),
       folder: fs.mkdtempSync(path.join(bench.folder, 'project-')),
     });
     this.area = host.server.makeFolder(path.basename(this.folder));
@@ -64,14 +84,12 @@ export class Syncer {
     const files = {
       'settings.json': {
         way,
+        library,
         folders: this.folders,
         login: { ...host.login, stateDirectory: this.state },
         hosts,
         props,
-        list: `${this.area}/list`,
-        overrides: this.isFloor
-          ? floorOverrides(this.folders, host, `${this.area}/list`)
-          : recipeOverrides(way, this.folders, host, flags),
+        overrides: recipeOverrides(way, this.folders, host, flags),
       },
       'cdktf.json': {
         language: 'typescript',
@@ -133,7 +151,6 @@ export class Syncer {
 
   /** A contender that did not do the job must not get a time. */
   check(name = '') {
-    if (this.isFloor) return assert.match(this.output, /Provisioning with/);
     for (const { source, destination } of this.folders) {
       for (let host = 0; host < (this.hosts ?? 1); host++) {
         const copy = path.join(destination, this.hosts ? `${host}` : '', name);

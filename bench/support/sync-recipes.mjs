@@ -1,5 +1,4 @@
 // The hand-made recipes, as stack overrides, so that an app in any language can use them.
-import { execFileSync } from 'node:child_process';
 
 /** Each gives an expression that changes with the folder, and the blocks that it needs. */
 const TRIGGERS = {
@@ -19,22 +18,6 @@ const TRIGGERS = {
     [`data.archive_file.${name}`]: { type: 'zip', source_dir: source, output_path: `${name}.zip` },
   }),
 };
-
-/**
- * No sync, but what one cannot avoid: Terraform starts Node for each folder, and one login looks at each
- * file on the host. The sources stand in for the host's files.
- */
-export function floorOverrides(folders, { login, ssh }, list) {
-  execFileSync('find', [...folders.map(({ source }) => source), '-fprint0', list]);
-  const look = `${ssh} ${login.user}@${login.host} 'xargs -0 -P2 stat -c %Z <${list} >/dev/null'`;
-  return Object.fromEntries(
-    folders.map((_, index) => {
-      const command = index === 0 ? `child_process.execSync(${JSON.stringify(look)})` : '0';
-      const provisioner = { 'local-exec': { interpreter: ['node', '-e'], command } };
-      return [`resource.terraform_data.folder${index}.provisioner`, [provisioner]];
-    }),
-  );
-}
 
 /** Without rsync's `flags`, the file provisioner copies. */
 export function recipeOverrides(way, folders, { login, ssh }, flags) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 const noise = createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16));
-const randomBytes = (size) => noise.update(Buffer.alloc(size));
+export const randomBytes = (size) => noise.update(Buffer.alloc(size));
 const words = Array.from(randomBytes(4096), (byte) => randomBytes(1 + (byte % 4)).toString('hex'));
 const picks = new Uint16Array(randomBytes(4 << 20).buffer);
 const prose = Buffer.from(
@@ -12,7 +12,10 @@ const prose = Buffer.from(
 );
 
 function content(number, size) {
-  if (number % 10 >= 7) return randomBytes(size);
+  return number % 10 >= 7 ? randomBytes(size) : text(size);
+}
+
+export function text(size) {
   const start = randomBytes(4).readUInt32LE() % (prose.length - size);
   return prose.subarray(start, start + size);
 }
@@ -24,10 +27,16 @@ export const layouts = {
 };
 
 export function writeTree(root, count, meanSize, layout = layouts.balanced) {
+  writeFiles(root, count, layout, (number) =>
+    content(number, 1 + (randomBytes(4).readUInt32LE() % (2 * meanSize))),
+  );
+}
+
+export function writeFiles(root, count, nameOf, contentOf) {
   for (let number = 0; number < count; number++) {
-    const file = path.join(root, layout(number));
+    const file = path.join(root, nameOf(number));
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, content(number, 1 + (randomBytes(4).readUInt32LE() % (2 * meanSize))));
+    fs.writeFileSync(file, contentOf(number));
   }
 }
 

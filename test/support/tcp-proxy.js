@@ -9,11 +9,8 @@ const PACKET_BYTES = 16384;
 class Lane {
   #queue = [];
   #busyUntil = 0;
-
-  constructor(delayMs, bitsPerSecond) {
-    this.delayMs = delayMs;
-    this.bytesPerMs = bitsPerSecond / 8000;
-  }
+  delayMs = 0;
+  bytesPerMs = Infinity;
 
   /** How long it takes until all that the lane has accepted is under way. */
   get backlogMs() {
@@ -34,15 +31,16 @@ class Lane {
 
 class TcpProxy {
   #sockets = new Set();
+  #up = new Lane();
+  #down = new Lane();
   /** The link is cut once this many more bytes have come from clients. */
   bytesUntilCut = Infinity;
   bytesFromClients = 0;
   bytesFromTarget = 0;
   connections = 0;
 
-  constructor(targetPort, { roundTripMs = 0, bitsPerSecond = Infinity } = {}) {
-    const up = new Lane(roundTripMs / 2, bitsPerSecond);
-    const down = new Lane(roundTripMs / 2, bitsPerSecond);
+  constructor(targetPort, shape = {}) {
+    this.reshape(shape);
     this.server = net.createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       this.connections++;
       const target = net.connect({ port: targetPort, host: '127.0.0.1', allowHalfOpen: true, noDelay: true });
@@ -51,8 +49,8 @@ class TcpProxy {
         if ((this.bytesUntilCut -= data.length) <= 0) this.cut();
       });
       target.on('data', (data) => (this.bytesFromTarget += data.length));
-      this.#forward(client, target, up);
-      this.#forward(target, client, down);
+      this.#forward(client, target, this.#up);
+      this.#forward(target, client, this.#down);
     });
   }
 
@@ -64,6 +62,13 @@ class TcpProxy {
     await new Promise((resolve) => this.server.listen(0, '127.0.0.1', resolve));
     this.port = this.server.address().port;
     return this;
+  }
+
+  reshape({ roundTripMs = 0, bitsPerSecond = Infinity }) {
+    for (const lane of [this.#up, this.#down]) {
+      lane.delayMs = roundTripMs / 2;
+      lane.bytesPerMs = bitsPerSecond / 8000;
+    }
   }
 
   cut() {
