@@ -97,7 +97,7 @@ for (const pattern of ['/lib/', '/dist/', '/.tools/', '/test/**/fixtures/', '*.m
   project.prettier?.addIgnorePattern(pattern);
 }
 
-project.preCompileTask.exec('node scripts/build.mjs grammar');
+project.preCompileTask.exec('node scripts/build.mjs clean grammar');
 project.compileTask.reset('jsii --fail-on-warnings');
 project.compileTask.env('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 project.postCompileTask.prependExec('node scripts/build.mjs bundles');

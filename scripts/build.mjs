@@ -1,9 +1,12 @@
-// Build steps around jsii. Usage: node scripts/build.mjs [grammar] [transpile] [bundles]
+// Build steps around jsii. Usage: node scripts/build.mjs [clean] [grammar] [transpile] [bundles]
 import fs from 'node:fs';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
 
 const steps = {
+  /** A module that has moved would otherwise stay, and could hide its successor. */
+  clean: () => fs.rmSync('lib', { recursive: true, force: true }),
+
   async grammar() {
     const { default: peggy } = await import('peggy');
     for (const file of sourceFiles('.peggy')) {

@@ -161,10 +161,11 @@ class Evaluator {
         if (operator === '==' || operator === '!=') {
           return boolValue(equalValues(this.charged(left), this.charged(right)) === (operator === '=='));
         }
-        const [a, b] = [left, right].map(
-          (side) => need(side, NUMBER, `An operand of ${operator}`, operand) as Decimal,
+        const numberOf = (side: Value) => need(side, NUMBER, `An operand of ${operator}`, operand) as Decimal;
+        return (
+          calculate(operator as '+', numberOf(left), numberOf(right)) ??
+          fail('The result is not a number.', node)
         );
-        return calculate(operator as '+', a!, b!) ?? fail('The result is not a number.', node);
       },
       this.value(node.first, scope),
     );
@@ -172,31 +173,37 @@ class Evaluator {
 
   /** As in Terraform 1.12 and later, an operand that decides the result hides failures in the others. */
   private logic(node: ExpressionOf<'operation'>, decisive: boolean, scope: Scope): Value {
-    let failure: HclError | undefined;
+    const failures: Error[] = [];
     for (const operand of [node.first, ...node.rest.map((link) => link.operand)]) {
       const outcome = this.tolerating(() => boolValue(this.holds(operand, scope)));
-      if (outcome instanceof HclError) failure ??= outcome;
+      if (outcome instanceof Error) failures.push(outcome);
       else if (outcome.data === decisive) return outcome;
     }
-    if (failure) throw failure;
+    // An operand that we cannot evaluate may be the one that decides.
+    if (failures.length > 0) throw failures.find((failure) => failure instanceof NotEvaluable) ?? failures[0];
     return boolValue(!decisive);
   }
 
-  private tolerating(compute: () => Value): Value | HclError {
-    const outcome = attempt(compute);
-    // Making an error costs about this many steps.
-    if (outcome instanceof HclError) this.spend(50);
-    return outcome;
+  /** For a part on which the result may not depend. */
+  private tolerating(compute: () => Value): Value | HclError | NotEvaluable {
+    try {
+      return compute();
+    } catch (error) {
+      if (!(error instanceof HclError || error instanceof NotEvaluable)) throw error;
+      // Making an error costs about this many steps.
+      this.spend(50);
+      return error;
+    }
   }
 
   /** The branch that is not taken may fail, but its type still counts. */
   private conditional(node: ExpressionOf<'conditional'>, scope: Scope): Value {
-    const [taken, other] = this.holds(node.condition, scope)
-      ? [node.whenTrue, node.whenFalse]
-      : [node.whenFalse, node.whenTrue];
+    const holds = this.holds(node.condition, scope);
+    const taken = holds ? node.whenTrue : node.whenFalse;
+    const other = holds ? node.whenFalse : node.whenTrue;
     const result = this.charged(this.value(taken, scope));
     const unused = this.tolerating(() => this.charged(this.value(other, scope)));
-    const otherType = unused instanceof HclError ? (other.kind === 'template' ? STRING : ANY) : unused.type;
+    const otherType = unused instanceof Error ? (other.kind === 'template' ? STRING : ANY) : unused.type;
     if (otherType.kind === 'any') return result;
     const type = result.type.kind === 'any' ? otherType : unify([result.type, otherType]);
     const role = 'The result of the conditional';

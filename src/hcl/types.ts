@@ -1,4 +1,14 @@
-import type { Value } from './value';
+import type Decimal from 'decimal.js';
+
+/** It is defined here, because a type holds values too: the defaults of its attributes. */
+export interface Value {
+  readonly type: Type;
+  /** A set's items are unique and in order. */
+  readonly data: null | string | boolean | Decimal | Value[] | Map<string, Value>;
+  /** What it costs to walk the value. Members are shared, so this can be far more than it cost to make. */
+  readonly size: number;
+  readonly depth: number;
+}
 
 export type Type =
   | { readonly kind: 'any' | 'string' | 'number' | 'bool' }

@@ -1,20 +1,13 @@
 import DecimalBase from 'decimal.js';
 import { NotEvaluable } from './error';
 import { MAX_EXPONENT, MAX_NESTING } from './limits';
-import { ANY, BOOL, NUMBER, STRING, Type, typeKey } from './types';
+import { ANY, BOOL, NUMBER, STRING, Type, typeKey, Value } from './types';
 
 /** Terraform's numbers have 512 bits, which hold 154 digits. */
 export const Decimal = DecimalBase.clone({ precision: 154 });
 export type Decimal = DecimalBase;
 
-export interface Value {
-  readonly type: Type;
-  /** A set's items are unique and in order. */
-  readonly data: null | string | boolean | Decimal | Value[] | Map<string, Value>;
-  /** What it costs to walk the value. Members are shared, so this can be far more than it cost to make. */
-  readonly size: number;
-  readonly depth: number;
-}
+export type { Value };
 
 /** The way to a member of a value. */
 export type Path = Array<string | number>;
@@ -52,7 +45,8 @@ export function objectValue(members: Map<string, Value>): Value {
 
 export function compositeValue(type: Type, members: Value[] | Map<string, Value>): Value {
   const data = type.kind === 'set' ? inSetOrder(members as Value[]) : members;
-  let [size, depth] = [1, 0];
+  let size = 1;
+  let depth = 0;
   data.forEach((member: Value, key: string | number) => {
     size += member.size + (typeof key === 'string' ? key.length >> 4 : 0);
     depth = Math.max(depth, member.depth + 1);

@@ -3,7 +3,8 @@ import { defineRule, displayPath, finding, RuleFinding } from '../common/finding
 import { Declaration, StackVariables } from './declaration';
 import { Folder } from './discovery';
 import { agree, originOf, Resolution, resolve } from './resolve';
-import { checkValidations } from './validation';
+import { unloadedRemedy } from './unloaded';
+import { checkValidations, withOneUnknown } from './validation';
 import { checkValue } from './value-rules';
 import { byName, FileAssignment, VariableFiles } from './variable-file';
 
@@ -42,8 +43,16 @@ const REMOTE_BACKEND = defineRule({
   summary: 'The cdktf CLI passes files as `-var-file`, which the `remote` backend refuses for a remote run.',
 });
 
-/** The findings on a stack's variables. The subject of each is its variable's name. */
-export function checkVariables(stack: StackVariables, project: Folder, files: VariableFiles): RuleFinding[] {
+/**
+ * The findings on a stack's variables. The subject of one about a single variable is its name.
+ * `unloaded` are the files beside the app that no stack loads.
+ */
+export function checkVariables(
+  stack: StackVariables,
+  project: Folder,
+  files: VariableFiles,
+  unloaded: string[],
+): RuleFinding[] {
   const loaded = project.terraformOrder(stack.files);
   // What a broken file sets is not known, so nothing can be said to be missing or to win.
   if (files.faults(loaded).length > 0) return [];
@@ -55,30 +64,33 @@ export function checkVariables(stack: StackVariables, project: Folder, files: Va
       resolve(declaration, assignments.get(declaration.name)?.at(-1)),
     ]),
   );
-  return [...resolutions].flatMap(([name, resolution]) => {
+  const setInUnloaded = byName(files.assignments(unloaded));
+  const findings = [...resolutions].flatMap(([name, resolution]) => {
     const { declaration, assignment, fault } = resolution;
     const cdktfWinner = passedByCdktf.get(name)?.at(-1);
     return [
       fault ?? [],
       checkValue(resolution),
       checkValidations(resolution, resolutions, { defaultsAreFinal: false }),
-      declaration.required && !assignment ? missing(declaration) : [],
+      declaration.required && !assignment ? missing(declaration, setInUnloaded.get(name)) : [],
       assignment && declaration.sensitive && !stack.deliverSensitive
         ? withheld(resolution, Boolean(cdktfWinner))
         : [],
       cdktfWinner ? checkWinner(resolution, cdktfWinner) : [],
     ].flat();
   });
+  return withOneUnknown(findings);
 }
 
-function missing({ name, sensitive, validations }: Declaration): RuleFinding {
+function missing({ name, sensitive, validations }: Declaration, unloaded?: FileAssignment[]): RuleFinding {
   const unchecked = validations.length > 0 ? ' Until then its validation cannot be evaluated.' : '';
+  const remedy = sensitive
+    ? `Set TF_VAR_${name} wherever the stack runs, and suppress this finding.`
+    : `Add ${name} = ... to terraform.tfvars. If it comes from the environment, suppress this finding.`;
   return finding(MISSING, {
     subject: name,
-    message: `"${name}" has no default, and no file sets it. Terraform needs it from TF_VAR_${name} or --var.${unchecked}`,
-    remedy: sensitive
-      ? `Set TF_VAR_${name} wherever the stack runs, and suppress this finding.`
-      : `Add ${name} = ... to terraform.tfvars. If it comes from the environment, suppress this finding.`,
+    message: `"${name}" has no default, and no loaded file sets it. Terraform needs it from TF_VAR_${name} or --var.${unchecked}`,
+    remedy: unloaded ? unloadedRemedy(unloaded) : remedy,
   });
 }
 

@@ -6,6 +6,8 @@ export interface Declaration {
   readonly required: boolean;
   /** Also absent where it is not required, if the default is a secret. */
   readonly default?: unknown;
+  /** The default as the app gave it, before cdktf renamed its keys. Known at synth only. */
+  readonly writtenDefault?: unknown;
   readonly nullable: boolean;
   /** Never printed, and not delivered unasked. */
   readonly sensitive: boolean;
@@ -54,4 +56,6 @@ export interface StackVariables {
   readonly files: string[];
   readonly deliverSensitive: boolean;
   readonly declarations: Declaration[];
+  /** What any stack of the app declares, since the cdktf CLI passes the same files to all. */
+  readonly namesInApp: string[];
 }

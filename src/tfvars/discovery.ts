@@ -15,6 +15,7 @@ const NEAR_MISS = defineRule({
 
 const DEFAULT_NAMES = ['terraform.tfvars', 'terraform.tfvars.json'];
 const AUTO_ENDINGS = ['.auto.tfvars', '.auto.tfvars.json'];
+const SAMPLE = /(^|[._-])(examples?|samples?|template|dist)[._-]/i;
 
 /** The variables files of one folder, as absolute paths. Every list has the weakest first. */
 export class Folder {
@@ -63,6 +64,15 @@ export class Folder {
       const remedy = this.names.includes(meant) ? `Move its values to ${meant}.` : `Rename it to ${meant}.`;
       return finding(NEAR_MISS, { location: { file }, subject: name, message, remedy });
     });
+  }
+
+  /** The variables files here that are neither loaded by their names, nor `named`, nor samples or near misses. */
+  unloaded(named: string[]): string[] {
+    const loaded = this.terraformOrder(named);
+    return this.names
+      .filter((name) => /\.tfvars(\.json)?$/.test(name) && !SAMPLE.test(name) && !intendedName(name))
+      .map((name) => this.absolute(name))
+      .filter((file) => !loaded.includes(file));
   }
 
   private defaults(): string[] {

@@ -12,6 +12,7 @@ import { Declaration, StackVariables } from './declaration';
 import { toDeliver } from './deliver';
 import { Folder } from './discovery';
 import { agree, originOf, Resolution, resolve } from './resolve';
+import { checkUndeclared } from './undeclared';
 import { checkValidations } from './validation';
 import { checkValue } from './value-rules';
 import { Assignment, byName, VariableFiles } from './variable-file';
@@ -73,6 +74,7 @@ export function explainStack(
   project: Folder,
   files: VariableFiles,
   invocation: Invocation,
+  allStacks: StackVariables[],
 ): ExplainedStack {
   const projectFiles = project.terraformOrder(stack.files);
   const [before, after] = new Folder(stack.folder).aroundDelivered();
@@ -107,6 +109,16 @@ export function explainStack(
   const resolutions = new Map(stack.declarations.map((each) => [each.name, winning(each, underCdktf)]));
 
   const findings = checkFlags(flags, resolutions);
+  for (const file of new Set([...projectFiles, ...argumentFiles])) {
+    const goesToAll = argumentFiles.includes(file) || project.cdktfOrder().includes(file);
+    const users = allStacks.filter((other) => project.terraformOrder(other.files).includes(file));
+    const names = goesToAll
+      ? stack.namesInApp
+      : users.flatMap((user) => user.declarations.map(({ name }) => name));
+    const described = () =>
+      names.map((name) => ({ name, constructId: name, constructPath: `the variable "${name}"` }));
+    findings.push(...checkUndeclared(files.read(file).assignments, new Set(names), described));
+  }
   const variables = [...resolutions].map(([name, resolution]) => {
     const { declaration, assignment } = resolution;
     const losers = [...new Set([...(underCdktf.get(name) ?? [])].reverse())].slice(1);

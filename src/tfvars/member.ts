@@ -7,7 +7,8 @@ import { Assignment } from './variable-file';
 
 /** Such as `"servers"[0].port`. A key that the type does not name is part of the value, and so may be secret. */
 export function describeMember({ name, sensitive }: Declaration, variableType: Type, path: Path): string {
-  let [text, type] = [`"${name}"`, variableType];
+  let text = `"${name}"`;
+  let type = variableType;
   for (const step of path) {
     if (type.kind === 'object' && type.attributes.has(step as string)) text += `.${step}`;
     else text += sensitive && typeof step === 'string' ? '[...]' : `[${JSON.stringify(step)}]`;

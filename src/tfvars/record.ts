@@ -6,7 +6,11 @@ import { StackVariables } from './declaration';
 export function writeRecord(outdir: string, stacks: StackVariables[]): void {
   const recorded = stacks.map((stack) => ({
     ...withPaths(stack, (file) => recordedPath(outdir, file)),
-    declarations: stack.declarations.map((each) => (each.sensitive ? { ...each, default: undefined } : each)),
+    declarations: stack.declarations.map((each) => ({
+      ...each,
+      default: each.sensitive ? undefined : each.default,
+      writtenDefault: undefined,
+    })),
   }));
   writeSynthRecord(outdir, 'variables', recorded);
 }

@@ -3,12 +3,13 @@ import { ConversionError, convert, withDefaults } from '../hcl/convert';
 import { HclError, NotEvaluable } from '../hcl/error';
 import { evaluate } from '../hcl/evaluate';
 import { parseExpression } from '../hcl/parse';
+import { Expression } from '../hcl/syntax';
 import { parseType } from '../hcl/type-expression';
 import { ANY, Type } from '../hcl/types';
 import { equalValues, fromPlain, stringValue, Value } from '../hcl/value';
 import { Declaration } from './declaration';
 import { describeMember, locateMember } from './member';
-import { Assignment } from './variable-file';
+import { Assignment, TextAssignment } from './variable-file';
 
 export const DECLARATION = defineRule({
   id: 'tfvars-declaration',
@@ -35,6 +36,8 @@ export interface Resolution {
   readonly declaration: Declaration;
   readonly assignment?: Assignment;
   readonly type: Type;
+  /** The assignment's syntax, unless it is text that stands for itself. */
+  readonly expression?: Expression;
   /** The assignment's value before conversion. */
   readonly given?: Value;
   /** Absent after a fault, and where nothing gives one. */
@@ -45,11 +48,15 @@ export interface Resolution {
 /** Only the winning assignment is evaluated, as in Terraform. */
 export function resolve(declaration: Declaration, assignment: Assignment | undefined): Resolution {
   const { name, nullable } = declaration;
-  let [type, fallback, given]: [Type, Value?, Value?] = [ANY];
+  let type = ANY;
+  let fallback: Value | undefined;
+  let expression: Expression | undefined;
+  let given: Value | undefined;
   const ended = (outcome: { value?: Value; fault?: RuleFinding }) => ({
     declaration,
     assignment,
     type,
+    expression,
     given,
     ...outcome,
   });
@@ -66,7 +73,9 @@ export function resolve(declaration: Declaration, assignment: Assignment | undef
 
   const from = assignment.location ? '' : ` from ${assignment.origin}`;
   try {
-    given = evaluateAssignment(assignment, declaration, type);
+    if (assignment.location) expression = assignment.expression;
+    else if (!takesTextAsItIs(declaration, type)) expression = parseExpression(assignment.text);
+    given = expression ? evaluate(expression) : stringValue((assignment as TextAssignment).text);
     if (given.data !== null || nullable) return ended({ value: conform(given, type) });
     if (!declaration.required) return ended({ value: fallback });
     return failed(
@@ -93,10 +102,8 @@ function conform(value: Value, type: Type): Value {
   return convert(withDefaults(value, type), type);
 }
 
-function evaluateAssignment(assignment: Assignment, declaration: Declaration, type: Type): Value {
-  if (assignment.location) return evaluate(assignment.expression);
-  const isLiteral = declaration.type === undefined || ['string', 'number', 'bool'].includes(type.kind);
-  return isLiteral ? stringValue(assignment.text) : evaluate(parseExpression(assignment.text));
+function takesTextAsItIs(declaration: Declaration, type: Type): boolean {
+  return declaration.type === undefined || ['string', 'number', 'bool'].includes(type.kind);
 }
 
 function declarationFault(declaration: Declaration, type: Type, error: unknown): RuleFinding {

@@ -24,11 +24,8 @@ const DEFAULT_FAILS = defineRule({
     'A `validation` block fails on a default, so Terraform stops unless `TF_VAR_` or `--var` replaces that.',
 });
 
-/** Loaded by the first condition that calls one. */
-let functions: typeof import('./functions') | undefined;
-
 /** Terraform refuses such a reference before it evaluates anything, so `can` and `try` do not hide it. */
-class Dangling extends NotEvaluable {
+class Dangling extends Error {
   constructor(
     message: string,
     readonly remedy: string,
@@ -47,12 +44,18 @@ export function checkValidations(
   { defaultsAreFinal }: { defaultsAreFinal: boolean },
 ): RuleFinding[] {
   const { declaration, assignment, value } = resolution;
-  if (!value) return [];
   const about = { subject: declaration.name, location: assignment?.location };
   const opening = `"${declaration.name}"${assignment && !assignment.location ? ` from ${assignment.origin}` : ''}`;
 
   return declaration.validations.flatMap((validation, index) => {
     const block = declaration.validations.length > 1 ? `validation ${index + 1}` : 'validation';
+    if (isText(validation.condition)) {
+      const message = `The condition in the ${block} of "${declaration.name}" is text, and not an expression, so Terraform refuses every value.`;
+      const remedy =
+        "Put the whole condition inside ${...}, as in '${length(var.name) > 0}', or build it with Fn and Op.";
+      return finding(DECLARATION, { subject: declaration.name, message, remedy });
+    }
+    if (!value) return [];
     const defaulted = new Set<string>();
     const variables = environment(all, (used) => used.assignment ?? defaulted.add(used.declaration.name));
     let outcome: Value | HclError;
@@ -95,6 +98,32 @@ export function checkValidations(
   });
 }
 
+/** Joins the findings on conditions that cannot be evaluated, so that a stack prints one for all of them. */
+export function withOneUnknown(findings: RuleFinding[]): RuleFinding[] {
+  const unknown = findings.filter(({ severity }) => severity === 'unknown');
+  if (unknown.length <= 1) return findings;
+  const names = [...new Set(unknown.map(({ subject }) => `"${subject}"`))].join(', ');
+  const message = `${unknown.length} validation blocks cannot be evaluated here: those of ${names}.`;
+  const remedy = 'None is needed: Terraform checks them when it plans. `groundwork vars` gives the reasons.';
+  return [
+    ...findings.filter(({ severity }) => severity !== 'unknown'),
+    cannotKnow(FAILED, { message, remedy }),
+  ];
+}
+
+/** Whether text stands outside any `${...}`, so that the result can be neither true nor false. */
+function isText(condition: unknown): boolean {
+  if (typeof condition !== 'string' || ['true', 'false'].includes(condition)) return false;
+  try {
+    const template = parseTemplate(condition);
+    const parts = template.kind === 'template' ? template.parts : [template];
+    return parts.some((part) => part.kind === 'literal' && part.value !== '');
+  } catch (error) {
+    if (error instanceof HclError) return false;
+    throw error;
+  }
+}
+
 /** The block's own message. One that would show a secret, or cannot be computed, stays a template. */
 function explain({ error_message: template = '' }: Validation, all: Map<string, Resolution>): string {
   const refuseSecrets = ({ declaration }: Resolution) => {
@@ -105,7 +134,8 @@ function explain({ error_message: template = '' }: Validation, all: Map<string, 
       converted(compute(template, environment(all, refuseSecrets)), STRING, 'The message', { line: 1 }).data,
     );
   } catch (error) {
-    if (error instanceof HclError || error instanceof NotEvaluable) return template;
+    if (error instanceof HclError || error instanceof NotEvaluable || error instanceof Dangling)
+      return template;
     throw error;
   }
 }
@@ -124,8 +154,8 @@ function bareWord(word: string): Dangling {
 
 function environment(all: Map<string, Resolution>, onUse: (used: Resolution) => unknown): Environment {
   return {
-    call: (name, args) =>
-      (functions ??= require('./functions') as typeof import('./functions')).callFunction(name, args),
+    // Loaded by the first condition that calls one, since they bring a regular expression engine.
+    call: (name, args) => (require('./functions') as typeof import('./functions')).callFunction(name, args),
     lookUp(root, name) {
       if (name === undefined && root !== 'var') throw bareWord(root);
       if (name === undefined || root !== 'var')

@@ -32,10 +32,19 @@ describe('a plan in the folder of the files', () => {
     const folder = temporaryFolder();
     writeFiles(folder, files);
     const declared = Object.entries(declarations).map(([name, block]) => declare(name, block, false));
-    const stack = { name: 'main', folder, files: [], deliverSensitive: false, declarations: declared };
+    const stack = {
+      name: 'main',
+      folder,
+      files: [],
+      deliverSensitive: false,
+      declarations: declared,
+      namesInApp: Object.keys(declarations),
+    };
     const invocation = { env, command: 'plan' as const, vars: [], varFiles: [] };
 
-    const { variables, findings } = explainStack(stack, new Folder(folder), new VariableFiles(), invocation);
+    const { variables, findings } = explainStack(stack, new Folder(folder), new VariableFiles(), invocation, [
+      stack,
+    ]);
 
     expect(errorIds(findings)).toEqual(errorsOf(expected));
     if (expected.error) return;

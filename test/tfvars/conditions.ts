@@ -8,6 +8,12 @@ const STRINGS = [
   '"10.0.0.9/24"',
   '"10.0.0.256/8"',
   '"12"',
+  '"2001:DB8:0:0:1::/64"',
+  '"::/0"',
+  '"fe80:::1/64"',
+  '"w6k="',
+  '"{\\"a\\": [1.50, null], \\"b\\": \\"<\\"}"',
+  '"\\u0085-ff\\n\\n"',
 ];
 const NUMBERS = ['0', '-1.5', '2', '70000', 'null'];
 const LISTS = ['[]', '["a"]', '["a", "b", "a"]', '["a", null]', 'null'];
@@ -16,7 +22,7 @@ const MAPS = ['{}', '{ a = 1 }', '{ b = 2, a = 30 }', 'null'];
 const each = (type: string, values: string[], conditions: string[]) =>
   conditions.flatMap((condition) => values.map((value) => ({ type, condition, value })));
 
-/** Conditions as people write them, with values on both sides of each. Every supported function occurs. */
+/** Conditions as people write them, with values on both sides of each. */
 export const CONDITIONS = [
   ...each('string', STRINGS, [
     'contains(["dev", "prod"], var.x)',
@@ -60,5 +66,81 @@ export const CONDITIONS = [
     'alltrue([for size in values(var.x) : size < 10])',
     'lookup(var.x, "b", "2") == 2',
     'can(var.x.a)',
+  ]),
+];
+
+/** What functions return, held against the engines in value and in type. */
+export const EXPRESSIONS = [
+  ...each(
+    'string',
+    [...STRINGS, 'null'],
+    [
+      'coalesce(var.x, "other")',
+      'coalesce(null, var.x, 1)',
+      '[chomp(var.x), trim(var.x, " d😀"), trimspace(var.x)]',
+      '[trimprefix(var.x, "Pr"), trimsuffix(var.x, "24"), trimsuffix(var.x, "")]',
+      '[replace(var.x, ".", "$1"), replace(var.x, "/[a-z]*/", "-"), replace(var.x, "", "+")]',
+      'regexall("\\\\pL+", var.x)[*] == [] ? "" : join("|", regexall("\\\\pL+", var.x), ["end"])',
+      'regex("(?P<a>.)(.)", var.x)',
+      'can(regex("[a-z", var.x))',
+      'base64decode(var.x)',
+      'base64encode(var.x)',
+      'jsondecode(var.x)',
+      'jsonencode({ b = [var.x, 1.50], a = null })',
+      'parseint(var.x, 16)',
+      'format("%s: 100%%", var.x)',
+      'cidrhost(var.x, 258)',
+      'cidrhost(var.x, -1)',
+      'cidrsubnet(var.x, 4, 3)',
+      'cidrnetmask(var.x)',
+      'nonsensitive(sensitive(var.x))',
+      'var.x == null ? true : contains(["dev"], var.x)',
+    ],
+  ),
+  ...each('number', NUMBERS, [
+    '[min(var.x, 1), max([var.x, "3"]...)]',
+    'sum([var.x, 0.5])',
+    'signum(var.x)',
+    'format("%d", var.x)',
+    'coalesce(var.x, 7)',
+    'range(floor(var.x))',
+    'range(1, floor(var.x), -1)',
+    'element(["a", 1, true], abs(var.x))',
+    'slice(["a", 1], 0, var.x)',
+  ]),
+  ...['list(string)', 'set(string)', 'any'].flatMap((type) =>
+    each(
+      type,
+      [...LISTS, '[2, 1]'],
+      [
+        'coalesce(var.x, [])',
+        'coalescelist(try(tolist(var.x), []), ["none"])[0]',
+        'compact(var.x)',
+        'concat(var.x, ["z"])',
+        'concat(var.x, tolist([3]))',
+        'distinct(var.x)',
+        'flatten([var.x, [[1], null]])',
+        'flatten(var.x)',
+        'index(var.x, "b")',
+        'one(var.x)',
+        'reverse(var.x)',
+        'slice(var.x, 1, 2)',
+        'sort(var.x)',
+        'sum(var.x)',
+        'setintersection(var.x, ["a", "1"])',
+        'setsubtract(var.x, ["a"])',
+        'setunion(var.x, [], [2])',
+      ].map((expression) =>
+        type === 'any' ? expression.replace('tolist(var.x)', 'concat(var.x)') : expression,
+      ),
+    ),
+  ),
+  ...each('map(number)', MAPS, [
+    'coalesce(var.x, {})',
+    'merge(var.x, { c = "x" }, null)',
+    'merge(var.x, tomap({ a = 5 }))',
+    'lookup(var.x, "a")',
+    'lookup(var.x, "a", "none")',
+    'lookup(var.x, "b", null)',
   ]),
 ];

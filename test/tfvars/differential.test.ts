@@ -1,17 +1,21 @@
 // GROUNDWORK_TEST_SEED tries other samples.
 import * as path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
+import { evaluate } from '../../src/hcl/evaluate';
+import { parseExpression } from '../../src/hcl/parse';
 import { Type } from '../../src/hcl/types';
 import { toPlain } from '../../src/hcl/value';
 import { declare } from '../../src/tfvars/declaration';
 import { deliver } from '../../src/tfvars/deliver';
+import { callFunction, FUNCTIONS } from '../../src/tfvars/functions';
 import { resolve } from '../../src/tfvars/resolve';
 import { checkValidations } from '../../src/tfvars/validation';
 import { readText } from '../../src/hcl/decode';
 import { VariableFiles } from '../../src/tfvars/variable-file';
 import { temporaryFolder, writeFiles } from '../support/files';
 import { engines } from '../support/tools';
-import { CONDITIONS } from './conditions';
+import { CONDITIONS, EXPRESSIONS } from './conditions';
 import { damaged, expression, typed } from './generators';
 import { askEngine, fileName, Sample } from './oracle';
 
@@ -102,8 +106,21 @@ const labelled = (samples: Sample[], outcomes: unknown[]) =>
 
 function expectSame(samples: Sample[], ours: unknown[], theirs: unknown[]): void {
   const expected = labelled(samples, theirs);
-  labelled(samples, ours).forEach((outcome, index) => expect(outcome).toEqual(expected[index]));
+  const differences = labelled(samples, ours).flatMap((each, index) =>
+    isDeepStrictEqual(each, expected[index])
+      ? []
+      : JSON.stringify({ ...each, expected: expected[index].outcome }),
+  );
+  expect(differences).toEqual([]);
 }
+
+test('every function is compared with the engines, and is in the manual', () => {
+  const compared = [...CONDITIONS, ...EXPRESSIONS].map(({ condition }) => condition).join();
+  const manual = readText(path.join(__dirname, '../../docs/tfvars.md'));
+  const isLeftOut = (name: string) =>
+    !new RegExp(`\\b${name}\\(`).test(compared) || !manual.includes(`\`${name}\``);
+  expect(Object.keys(FUNCTIONS).filter(isLeftOut)).toEqual([]);
+});
 
 describe.each(engines)('against %s', (engine) => {
   test.each(Object.entries(SUITES))('%s', async (_, samples) => {
@@ -111,6 +128,23 @@ describe.each(engines)('against %s', (engine) => {
     expectSame(samples, askOurselves(samples), theirs);
     const refused = theirs.filter((outcome) => outcome === 'refused').length;
     expect(Math.min(refused, samples.length - refused)).toBeGreaterThan(samples.length / 20);
+  });
+
+  test('functions give the same values and types', async () => {
+    const samples = EXPRESSIONS.map(({ type, condition, value }, index) => ({
+      ...untyped(value, index),
+      block: { type },
+      expression: condition.replaceAll('var.x', `var.v${index}`),
+    }));
+    const folder = temporaryFolder();
+    const ours = samples.map((each, index) => {
+      const { value } = resolve(declare(`v${index}`, each.block), assignmentOf(each, index, folder));
+      const expression = parseExpression(`try(${each.expression}, "fails")`);
+      const result = evaluate(expression, { lookUp: () => value, call: callFunction });
+      return { value: toPlain(result), type: typeAsJson(result.type) };
+    });
+    expectSame(samples, ours, await askEngine(engine, samples));
+    expect(ours.filter(({ value }) => value === 'fails').length).toBeLessThan(samples.length / 2);
   });
 
   test('a value from JSON is delivered unchanged', async () => {

@@ -7,9 +7,14 @@ export interface Sample {
   block: object;
   file: string;
   json?: boolean;
+  /** Gives the outcome in place of the variable's value. */
+  expression?: string;
 }
 
 export const fileName = ({ json }: Sample, index: number) => `v${index}.auto.tfvars${json ? '.json' : ''}`;
+
+const outcomeOf = ({ expression }: Sample, index: number) =>
+  expression ? `try(${expression}, "fails")` : `var.v${index}`;
 
 /**
  * What the engine makes of each sample: its value and type, or `'refused'`. Errors come in phases, so it
@@ -23,7 +28,11 @@ export async function askEngine(engine: Engine, samples: Sample[]): Promise<unkn
     const left = [...samples.entries()].filter(([index]) => !refused.has(index));
     const config = {
       variable: Object.fromEntries(left.map(([index, { block }]) => [`v${index}`, block])),
-      output: { all: { value: `\${{ ${left.map(([index]) => `v${index} = var.v${index}`).join(', ')} }}` } },
+      output: {
+        all: {
+          value: `\${{ ${left.map(([index, sample]) => `v${index} = ${outcomeOf(sample, index)}`).join(', ')} }}`,
+        },
+      },
     };
     writeFiles(cwd, { 'main.tf.json': JSON.stringify(config) });
     writeFiles(

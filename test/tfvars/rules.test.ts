@@ -115,11 +115,17 @@ describe('validation blocks', () => {
     expect(ruleIds).toEqual(expected);
   });
 
+  test('a pattern that would backtrack for ever is decided', () => {
+    const variables = { a: validated('can(regex("^(\\\\pL+)+b", var.a))') };
+    expect(check(variables, { 'terraform.tfvars': `a = "${'a'.repeat(60)}"` }).ruleIds).toEqual([
+      'tfvars-validation',
+    ]);
+  });
+
   test.each([
     ['can(yamldecode(var.a))', 'it calls yamldecode()'],
     ['var.a != local.taken', 'it refers to local.taken'],
-    ['can(regex("\\\\pL", var.a))', 'syntax that only'],
-    ['can(regex("^(a+)+b", var.a))', 'takes too long'],
+    ['format("%5s", var.a) != ""', 'it calls format() with more than'],
   ])('%s is said to be unknown', (condition, reason) => {
     const { findings, error } = check(
       { a: validated(condition) },

@@ -12,6 +12,7 @@ import { Folder } from '../../tfvars/discovery';
 import { writeRecord } from '../../tfvars/record';
 import { resolve } from '../../tfvars/resolve';
 import { checkUndeclared, DeclaredName } from '../../tfvars/undeclared';
+import { checkUnloaded } from '../../tfvars/unloaded';
 import { VariableFiles } from '../../tfvars/variable-file';
 import { DeliveringAspect, aspectsOf, nearestAspect } from '../../findings/delivering-aspects';
 import { CheckRun } from '../../findings/synth-checks';
@@ -54,6 +55,7 @@ export class AppVariables {
     const secrets = new Set(
       stacks.flatMap(blocksOf).flatMap(([name, block]) => (isSensitive(block) ? name : [])),
     );
+    const namesInApp = [...new Set(stacks.flatMap(blocksOf).map(([name]) => name))];
     this.stacks = stacks;
     // The app may have written files since it read a value.
     this.project = new Folder(process.cwd());
@@ -63,8 +65,12 @@ export class AppVariables {
       const coverage = coverageOf(stack);
       if (!coverage) return [];
       const { files, deliverSensitive } = coverage;
-      const declarations = blocksOf(synthesized).map(([key, block]) => declare(key, block, secrets.has(key)));
-      const variables = { name, folder, projectFolder: process.cwd(), files, deliverSensitive, declarations };
+      const declarations = blocksOf(synthesized).map(([key, block]) => ({
+        ...declare(key, block, secrets.has(key)),
+        writtenDefault: (synthesized.constructOf(key, 'var') as Partial<TerraformVariable>).default,
+      }));
+      const projectFolder = process.cwd();
+      const variables = { name, folder, projectFolder, files, deliverSensitive, declarations, namesInApp };
       return { coverage, synthesized, variables };
     });
     writeRecord(
@@ -81,10 +87,10 @@ export class AppVariables {
     const loaded = project.terraformOrder(own[0]!.coverage.files);
     const faults = files.faults(loaded);
     report(scope, faults);
-    report(
-      scope,
-      project.nearMisses(aspectsOf<Coverage>('TfvarsAspect', scope).flatMap((each) => each.files)),
-    );
+    const named = aspectsOf<Coverage>('TfvarsAspect', scope).flatMap((each) => each.files);
+    const unloaded = project.unloaded(named);
+    report(scope, project.nearMisses(named));
+    report(scope, checkUnloaded(unloaded, new Set(own[0]!.variables.namesInApp), files));
     for (const file of loaded) report(scope, this.checkKeys(file));
 
     for (const { synthesized, variables } of own) {
@@ -94,8 +100,8 @@ export class AppVariables {
       if (faults.length + values.length > 0) synthesized.mark(GUARD_LOCAL);
       else removeDelivered(variables.folder);
 
-      for (const found of checkVariables(variables, project, files)) {
-        report(synthesized.constructOf(found.subject!, 'var'), [found]);
+      for (const found of checkVariables(variables, project, files, unloaded)) {
+        report(found.subject ? synthesized.constructOf(found.subject, 'var') : synthesized.stack, [found]);
       }
       report(synthesized.stack, checkStackFolder(variables));
       if (synthesized.config.terraform?.backend?.remote)

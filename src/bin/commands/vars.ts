@@ -48,7 +48,7 @@ export const varsCommand = new Command('vars')
     };
     const stacks = recorded
       .filter(({ name }) => names.length === 0 || names.includes(name))
-      .map((stack) => explainStack(stack, new Folder(stack.projectFolder), files, invocation));
+      .map((stack) => explainStack(stack, new Folder(stack.projectFolder), files, invocation, recorded));
 
     console.log(options.json ? asJson(stacks) : stacks.map(asText).join('\n\n'));
     if (stacks.some(({ findings }) => findings.some(({ severity }) => severity === 'error')))
