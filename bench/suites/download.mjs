@@ -1,4 +1,5 @@
-// DownloadedImage against curl and aria2c, from a server on loopback.
+// DownloadedImage against curl, tar and aria2c, from a server on loopback. Every row pins its digest. A locked
+// digest takes the same path, since synth reads it from the lock file.
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -9,7 +10,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../../scripts/tools.mjs';
 
-export const tools = ['terraform', 'tofu', 'local', 'curl', 'aria2c'];
+export const tools = ['terraform', 'tofu', 'local', 'curl', 'aria2c', 'xz'];
 
 const MIB = 1024 * 1024;
 const THROTTLED_BYTES_PER_MS = 20_000;
@@ -35,9 +36,9 @@ async function* throttled(chunks, socket) {
   }
 }
 
-/** Serves `/SPEED/SIZE/disk.img`. */
-function respond(request, response) {
-  const [, speed, size] = request.url.split('/');
+/** Serves `/SPEED/SIZE/NAME`. With the speed `file`, the content is that of NAME in `folder`. */
+function respond(folder, request, response) {
+  const [, speed, size, name] = request.url.split('/');
   const range = /bytes=(\d+)-(\d*)/.exec(request.headers.range ?? '');
   const [start, end] = [Number(range?.[1] ?? 0), range?.[2] ? Number(range[2]) + 1 : Number(size)];
   response.writeHead(range ? 206 : 200, {
@@ -46,6 +47,10 @@ function respond(request, response) {
     'content-length': end - start,
     ...(range && { 'content-range': `bytes ${start}-${end - 1}/${size}` }),
   });
+  if (speed === 'file') {
+    const file = fs.createReadStream(path.join(folder, name), { start, end: end - 1, highWaterMark: MIB });
+    return void pipeline(file, response).catch(() => {});
+  }
   const body =
     speed === 'throttled'
       ? throttled(bytesOf(start, end, MIB / 8), request.socket)
@@ -53,10 +58,22 @@ function respond(request, response) {
   pipeline(Readable.from(body, { objectMode: false }), response).catch(() => {});
 }
 
+/** A sparse disk of 1 GiB with 256 MiB of data, which packs to about a third, as a system's files do. */
+function writeDisk(file) {
+  const descriptor = fs.openSync(file, 'w');
+  for (let mebibyte = 0; mebibyte < 256; mebibyte++) {
+    const data = Buffer.alloc(MIB, 'filler');
+    for (let offset = 0; offset < MIB; offset += 4096) randomBytes(1365).copy(data, offset);
+    fs.writeSync(descriptor, data, 0, MIB, mebibyte * 4 * MIB);
+  }
+  fs.ftruncateSync(descriptor, 1024 * MIB);
+  fs.closeSync(descriptor);
+}
+
 const app = `
   const { App, TerraformResource, TerraformStack } = require('cdktf');
   const { Checksum, DownloadedImage } = require('cdktf-groundwork');
-  const [url, hex, script] = process.argv.slice(2);
+  const [url, hex, script, extract] = process.argv.slice(2);
   const app = new App();
   const consumer = (stack, command) =>
     new TerraformResource(stack, 'consumer', {
@@ -64,13 +81,14 @@ const app = `
       provisioners: [{ type: 'local-exec', command }],
     });
   const ours = new TerraformStack(app, 'ours');
-  consumer(ours, 'test -s ' + new DownloadedImage(ours, 'image', { url, checksum: Checksum.sha256(hex) }).localPath);
+  consumer(ours, 'test -s ' + new DownloadedImage(ours, 'image', { url, checksum: Checksum.sha256(hex), extract }).localPath);
   consumer(new TerraformStack(app, 'recipe'), script);
   app.synth();
 `;
 
 export default async function (bench) {
-  const server = http.createServer(respond).listen(0, '127.0.0.1');
+  const server = http.createServer((request, response) => respond(bench.folder, request, response));
+  server.listen(0, '127.0.0.1');
   await once(server, 'listening');
   try {
     await compareAll(bench, `http://127.0.0.1:${server.address().port}`);
@@ -114,6 +132,28 @@ async function compareAll(bench, origin) {
       '`aria2c -x8`': { before, run: () => bench.run('aria2c', aria) },
     };
     await bench.compare(name, contenders, { rounds });
+  }
+
+  for (const [archive, compressor] of [
+    ['disk.tar.gz', 'gzip -1'],
+    ['disk.tar.xz', 'xz -0'],
+  ]) {
+    const name = `extract 1 GiB from a sparse ${archive.replace('disk', '')}`;
+    if (!bench.wants(name)) continue;
+    writeDisk(at('disk.raw'));
+    await bench.run('tar', ['-c', '--sparse', '-I', compressor, '-f', archive, 'disk.raw']);
+    const hex = createHash('sha256')
+      .update(fs.readFileSync(at(archive)))
+      .digest('hex');
+    const url = `${origin}/file/${fs.statSync(at(archive)).size}/${archive}`;
+    const script = `curl -fsS -o fetched ${url} && echo "${hex}  fetched" | sha256sum -c && tar -xf fetched disk.raw`;
+    await bench.run('node', ['app.js', url, hex, script, '*.raw']);
+    const forget = () => remove('cache', 'fetched', 'disk.raw');
+    const contenders = {
+      '`groundwork fetch`': { before: forget, run: fetch },
+      '`curl`, `sha256sum`, then `tar`': { before: forget, run: () => bench.run('sh', ['-c', script]) },
+    };
+    await bench.compare(name, contenders, { rounds: 3 });
   }
 
   for (const engine of ['terraform', 'tofu']) {

@@ -79,6 +79,9 @@ test('lists and prunes, sparing recent images, those in use and files that are n
     status: 1,
     stdout: expect.stringContaining('status 404'),
   });
+  expect(JSON.parse((await project.cli('fetch', 'other', '--json')).stdout).images).toEqual([
+    { image: 'other/missing', status: 'failed', reason: expect.stringContaining('status 404') },
+  ]);
   expect((await report(project, '--list')).entries).toHaveLength(1);
   expect((await project.cli('fetch', 'mian')).stderr).toContain('no stack "mian". The app has: main, other');
 });
@@ -90,6 +93,8 @@ test('says so when the app is not synthesized', async () => {
     status: 1,
     stderr: expect.stringContaining('build holds no synthesized app'),
   });
+  const { status, stdout } = await project.cli('fetch', '--json');
+  expect([status, JSON.parse(stdout).error]).toEqual([1, expect.stringContaining('no synthesized app')]);
 });
 
 test('on a terminal, the bar keeps to one line', () => {

@@ -2,11 +2,12 @@ import * as path from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../../common/errors';
 import { formatSize } from '../../common/format-size';
+import { evaluateInStack } from '../../common/terraform-values';
 import { CacheEntry, defaultCache, EntrySummary } from '../../download/cache';
 import { findJobs, StagedJob } from '../../download/jobs';
+import { obtainImage } from '../../download/obtain';
 import { ProgressBar } from '../../download/progress-bar';
 import { DownloadRequest } from '../../download/request';
-import { evaluateInStack } from '../../common/terraform-values';
 import { EngineFlags, engineOptionsOf, withEngineFlags } from '../engine-flags';
 import { outputFolder } from '../output-folder';
 
@@ -56,13 +57,12 @@ async function fillCache(stacks: string[], options: Options): Promise<void> {
     images.push(outcome);
     if (!options.json) console.log(`${outcome.image}: ${outcome.status}. ${outcome.reason ?? outcome.file}`);
   }
-  if (options.json) console.log(JSON.stringify({ images }, null, 2));
+  if (options.json) console.log(JSON.stringify({ version: 1, images }, null, 2));
   else if (images.length === 0) console.log('The app has no DownloadedImage.');
   if (images.some(({ status }) => status === 'failed')) process.exitCode = 1;
 }
 
 async function fetchOne(job: StagedJob, options: Options): Promise<Outcome> {
-  const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
   const { constructPath: image, stackFolder } = job;
   const bar = new ProgressBar(image, process.stderr);
   try {
@@ -94,7 +94,7 @@ function manageCache({ cacheDirectory, unusedDays, prune, json }: Options): void
     const summary = entry.summary();
     if (summary.lastUsed.getTime() < usedBefore && (!prune || entry.remove())) entries.push(summary);
   }
-  if (json) return console.log(JSON.stringify({ cache, entries }, null, 2));
+  if (json) return console.log(JSON.stringify({ version: 1, cache, entries }, null, 2));
   for (const { lastUsed, bytes, url } of entries) {
     console.log(
       `${lastUsed.toISOString().slice(0, 10)}  ${formatSize(bytes).padStart(10)}  ${url ?? '(unfinished)'}`,
