@@ -78,6 +78,23 @@ export class PlainLocal extends TerraformElement {
   }
 }
 
+/** `moved` blocks, as many as `moves` returns at synth. */
+export class PlainMoves extends TerraformElement {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly moves: () => Array<{ from: string; to: string }>,
+  ) {
+    super(scope, id);
+    writeExactHcl(this);
+  }
+
+  override toTerraform(): unknown {
+    const moved = this.moves();
+    return moved.length > 0 ? { moved } : {};
+  }
+}
+
 function merge(base: unknown, override: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(override)) return [...base, ...override];
   if (!isObject(base) || !isObject(override)) return override ?? base;

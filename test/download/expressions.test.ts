@@ -37,7 +37,7 @@ test.each(engines)(
     define('one', 1);
     await project.apply();
     const pins = JSON.parse(project.stateText()).resources.filter(({ name }) =>
-      name.startsWith('groundwork-image_'),
+      /^groundwork-image_.*_input$/.test(name),
     );
     expect(pins).toHaveLength(6);
     expect(JSON.stringify(pins)).not.toContain(path.basename(project.folder));

@@ -1,12 +1,15 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { File } from '@cdktf/provider-local/lib/file';
+import { LocalProvider } from '@cdktf/provider-local/lib/provider';
 import { TerraformResource, TerraformVariable } from 'cdktf';
 import { Checksum, DownloadedImage } from 'cdktf-groundwork';
 import { temporaryFolder } from '../support/files';
 import { run, succeeded } from '../support/run';
 import { engines } from '../support/tools';
 import { CloudProject, Image, ImageConfig } from './support/cloud';
-import { serve, sha256 } from './support/server';
+import { serve, sha256, sha512 } from './support/server';
 
 describe.each(engines)('on %s, with the state and no file', (engine) => {
   async function setUp() {
@@ -49,7 +52,6 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     expect((await project.apply()).stdout).toContain('0 added, 1 changed, 0 destroyed');
     expect(server.requests).toHaveLength(0);
 
-    synth('two');
     await project.destroy();
     expect(project.uploads()).toEqual([]);
     expect(server.requests).toHaveLength(0);
@@ -139,9 +141,11 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     project.env.TEST_CLOUD_OUTAGE = 'create';
     expect((await project.attempt('apply')).status).toBe(1);
     delete project.env.TEST_CLOUD_OUTAGE;
-    expect((await project.attempt('plan')).output).toContain('still holds an earlier image');
+    const { output } = await project.attempt('plan');
+    expect(output).toContain('still holds an earlier image');
     await project.plan('-destroy');
-    await project.apply('-replace=stackit_image.vm');
+    project.env.TF_CLI_ARGS_apply = /TF_CLI_ARGS_apply=(\S+)/.exec(output)[1];
+    await project.apply();
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
@@ -168,27 +172,161 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     await project.apply();
     expect(project.ids()).toEqual(deployed);
     expect(server.requests).toHaveLength(0);
+
+    // Its stored path names no identity, and yet a failed replacement must not be forgotten.
     synth('two');
+    project.env.TEST_CLOUD_OUTAGE = 'create';
+    expect((await project.attempt('apply')).status).toBe(1);
+    delete project.env.TEST_CLOUD_OUTAGE;
+    expect((await project.attempt('plan')).output).toContain('still holds an earlier image');
+    await project.apply('-replace=stackit_image.vm');
+    expect(project.uploads()).toEqual(['vm=two']);
+    expect((await project.plan()).hasChanges).toBe(false);
+  });
+
+  test('adopting and upgrading in one change fails where the object tells its checksum', async () => {
+    const { server, project } = await setUp();
+    project.write({ 'by-hand.img': 'one' });
+    project.synth((stack) => new Image(stack, 'vm', { localFilePath: project.path('by-hand.img') }));
     await project.apply();
+    const adopt = (content: string) =>
+      project.synth((stack) => {
+        const checksum = Checksum.sha512(sha512(content));
+        const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/${content}.img`, checksum });
+        new Image(stack, 'vm', { localFilePath: image.localPath });
+      });
+    adopt('one');
+    await project.plan();
+    adopt('two');
+    expect((await project.attempt('apply')).output).toMatch(/holds\s+another\s+image/);
+    await project.apply('-replace=stackit_image.vm');
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
-  test('a failed download keeps an image with a server-assigned id, and is tried again', async () => {
-    const { project, synth } = await setUp();
+  test('a failed download leaves an object with a fixed name alone, and does not stop a destroy', async () => {
+    const { server, project, synth } = await setUp();
+    const fixedName = true;
+    const refused = async (cause: RegExp, ...args: string[]) => {
+      const { status, output } = await project.attempt('apply', ...args);
+      expect(output).toMatch(cause);
+      expect([status, project.uploads()]).toEqual([1, ['vm=one']]);
+    };
+    synth('one', { fixedName });
+    await project.apply();
+    synth('two', { fixedName, at: '/typo.img' });
+    await refused(/main\/image is needed[^]*status\s+404/);
+    synth('two', { fixedName, at: '/one.img' });
+    await refused(/checksum\s+does\s+not\s+match/);
+    synth('one', { fixedName, at: '/typo.img' });
+    await refused(/status\s+404/, '-replace=stackit_named_image.vm');
+
+    synth('two', { fixedName });
+    await project.apply();
+    expect(project.uploads()).toEqual(['vm=two']);
+    expect(server.requests).toHaveLength(1);
+
+    synth('one', { fixedName, at: '/typo.img' });
+    await project.plan('-refresh-only');
+    await project.destroy();
+    expect(project.uploads()).toEqual([]);
+  });
+
+  test('an update needs no image that its provider does not read', async () => {
+    const { server, project } = await setUp();
+    const define = (note: string) => {
+      project.synth((stack) => {
+        const checksum = Checksum.sha256(sha256('one'));
+        const { localPath } = new DownloadedImage(stack, 'image', { url: `${server.origin}/one.img`, checksum });
+        new Image(stack, 'known', { localFilePath: localPath, note: note === 'upload again' ? 'third' : note });
+        new Image(stack, 'other', { localFilePath: localPath, fixedName: true, note: note === 'second' ? 'first' : note });
+      });
+      project.forgetFiles();
+      server.requests.length = 0;
+    };
+    define('first');
+    await project.apply();
+    define('second');
+    expect((await project.apply()).stdout).toContain('0 added, 1 changed, 0 destroyed');
+    expect(server.requests).toHaveLength(0);
+
+    delete server.routes['/one.img'];
+    define('third');
+    expect((await project.apply()).stdout).toContain('0 added, 2 changed, 0 destroyed');
+    define('upload again');
+    expect((await project.attempt('apply')).output).toContain('Upload failed');
+    expect(project.uploads()).toEqual(['known=one', 'other=one']);
+
+    server.routes['/one.img'] = 'one';
+    fs.writeFileSync(path.join(project.cloud, 'other'), 'spoilt');
+    await project.apply();
+    expect(project.uploads()).toEqual(['known=one', 'other=one']);
+  });
+
+  test('create_before_destroy does not spread to a file that the image depends on', async () => {
+    const { server, project } = await setUp();
+    for (const content of ['first', 'second']) {
+      project.synth((stack) => {
+        new LocalProvider(stack, 'local');
+        const file = new File(stack, 'file', { content, filename: project.path('notes') });
+        const { localPath } = new DownloadedImage(stack, 'image', { url: `${server.origin}/one.img`, checksum: Checksum.none() });
+        new Image(stack, 'vm', { localFilePath: localPath, note: file.contentMd5 });
+      });
+      await project.apply();
+      expect(fs.readFileSync(project.path('notes'), 'utf8')).toBe(content);
+    }
+  });
+
+  test('a consumer may be renamed in the change that brings a new image', async () => {
+    const { server, project, synth } = await setUp();
     synth('one');
     await project.apply();
-    synth('two', { at: '/one.img' });
-    expect((await project.attempt('apply')).output).toMatch(/checksum\s+does\s+not\s+match/);
-    expect(project.uploads()).toEqual(['vm=one']);
-    synth('two');
+    project.synth((stack) => {
+      const checksum = Checksum.sha256(sha256('two'));
+      const { localPath } = new DownloadedImage(stack, 'renamed-image', { url: `${server.origin}/two.img`, checksum });
+      new Image(stack, 'renamed', { name: 'vm', localFilePath: localPath }).moveFromId('stackit_image.vm');
+    });
     await project.apply();
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
-  test('an object with a fixed name survives its replacement', async () => {
-    const { project, synth } = await setUp();
-    for (const content of ['one', 'two']) {
-      synth(content, { fixedName: true });
+  test('a remoteFileName that has the file unpacked replaces the consumer, and another name does not', async () => {
+    const { server, project } = await setUp();
+    const packed = gzipSync('disk');
+    server.routes['/download'] = packed;
+    const define = (remoteFileName?: string) =>
+      project.synth((stack) => {
+        const checksum = Checksum.sha256(sha256(packed));
+        const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/download`, checksum, remoteFileName });
+        new Image(stack, 'vm', { localFilePath: image.localPath });
+      });
+    // Adopted, since the packed stream would not pass as a disk today.
+    project.write({ 'by-hand.img': 'packed' });
+    project.synth((stack) => new Image(stack, 'vm', { localFilePath: project.path('by-hand.img') }));
+    await project.apply();
+    define();
+    await project.apply();
+    define('disk.raw.gz');
+    await project.apply();
+    expect(project.uploads()).toEqual(['vm=disk']);
+    define('other.raw.GZ');
+    expect((await project.plan()).hasChanges).toBe(false);
+  });
+
+  test('a plan does not ask for an image that its own apply will publish', async () => {
+    const { server, project } = await setUp();
+    server.routes['/built.img'] = (_, response) => response.end(fs.readFileSync(project.path('built')));
+    for (const content of ['first', 'second']) {
+      project.synth((stack) => {
+        new LocalProvider(stack, 'local');
+        const built = new File(stack, 'built', { content, filename: project.path('built') });
+        const { localPath } = new DownloadedImage(stack, 'image', {
+          url: `${server.origin}/built.img`,
+          checksum: Checksum.sha256(sha256(content)),
+          ...(content === 'second' && { headers: { 'x-file': built.filename } }),
+          ...(content === 'first' && { dependsOn: [built] }),
+        });
+        new Image(stack, 'vm', { localFilePath: localPath });
+      });
       await project.apply();
       expect(project.uploads()).toEqual([`vm=${content}`]);
     }

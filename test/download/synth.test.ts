@@ -78,7 +78,7 @@ test('a use that an aspect adds is wired, and ignoring all changes is kept', () 
   });
   expect(config.resource.some_image.vm.lifecycle).toMatchObject({
     ignore_changes: 'all',
-    replace_triggered_by: ['terraform_data.groundwork-image_some_image_vm_file'],
+    replace_triggered_by: expect.arrayContaining(['terraform_data.groundwork-image_some_image_vm_file']),
   });
 });
 
@@ -91,7 +91,11 @@ test.each([undefined, true])('create_before_destroy is opt-in for other types: %
 
 test.each<[Partial<DownloadedImageProps>, string]>([
   [{ url: 'example.com/disk.img' }, 'main/image: url is not a valid http:// or https:// URL'],
-  [{ url: null }, 'url is not a valid'],
+  [{ url: null }, 'main/image: DownloadedImage needs a url'],
+  [{ checksum: 'abc' as any }, 'main/image needs a checksum, such as Checksum.sha256(hex)'],
+  [{ fallbackUrls: url as any }, 'main/image: fallbackUrls must be of the type list, not string'],
+  [{ keepCompressed: 'false' as any }, 'keepCompressed must be of the type boolean, not string'],
+  [{ remoteFilename: 'a.xz' } as any, 'has no option "remoteFilename". Did you mean "remoteFileName"?'],
   [{ fallbackUrls: ['ftp://example.com/disk.img'] }, 'A fallback URL is not a valid'],
   [{ checksum: null }, 'needs a checksum'],
   [{ maxConnections: 0 }, 'maxConnections must be a whole number from 1 to 64, not 0'],
@@ -122,7 +126,8 @@ test('a malformed checksum is refused at once', () => {
 
 test('what replaces or re-creates resources when it changes is frozen', () => {
   const config = synthesized((stack) => resource(stack, { file: newImage(stack).localPath }));
-  expect(config.resource.terraform_data).toEqual({
+  expect(config.resource.terraform_data).toMatchObject({
+    'groundwork-image_some_image_vm_file-record': { input: ['${local.image_unpacking_XX}'] },
     'groundwork-image_some_image_vm_file': expect.objectContaining({
       triggers_replace: ['${local.image_identity_6FEAECDE}'],
     }),

@@ -107,6 +107,54 @@ describe.each(engines)('on %s', (engine) => {
     expect(project.ids()).toContain(first);
   });
 
+  test('with forEach over two images, a change to one needs only that one', async () => {
+    const { server, image } = await publisher();
+    const project = new CloudProject({ engine });
+    const define = (contentOfA: string, noteOfB = '') => {
+      project.synth((stack) => {
+        const each = TerraformIterator.fromMap({
+          a: { path: image(stack, contentOfA), note: '' },
+          b: { path: image(stack, 'b1'), note: noteOfB },
+        });
+        const config = { forEach: each, localFilePath: each.getString('path') };
+        new Image(stack, 'known', { ...config, name: `known-${each.key}` });
+        new Image(stack, 'other', { ...config, name: `other-${each.key}`, note: each.getString('note'), fixedName: true });
+      });
+      project.forgetFiles();
+      server.requests.length = 0;
+    };
+    define('a1');
+    await project.apply();
+    define('a2');
+    await project.apply();
+    expect(server.requests.map(({ url }) => url)).toEqual(['/a2']);
+    define('a2', 'upload again');
+    await project.apply();
+    expect(server.requests.map(({ url }) => url)).toEqual(['/b1']);
+    expect(project.uploads()).toEqual(['known-a=a2', 'known-b=b1', 'other-a=a2', 'other-b=b1']);
+
+    delete server.routes['/a1'];
+    define('a1', 'upload again');
+    expect((await project.attempt('apply')).output).toMatch(/status\s+404/);
+    expect(project.uploads()).toHaveLength(4);
+  });
+
+  test('a resource with the image in dependsOn waits for the download', async () => {
+    const { server } = await publisher();
+    const project = new CloudProject({ engine });
+    project.synth((stack) => {
+      const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/a1`, checksum: Checksum.none() });
+      image.addOverride('working_directory', '.');
+      new TerraformResource(stack, 'after', {
+        terraformResourceType: 'terraform_data',
+        dependsOn: [image],
+        provisioners: [{ type: 'local-exec', command: `cat .terraform/groundwork/*/*/a1 > ${project.path('log')}` }],
+      });
+    });
+    await project.apply();
+    expect(fs.readFileSync(project.path('log'), 'utf8')).toBe('a1');
+  });
+
   test("keeps the user's lifecycle, and works beside the user's LocalProvider", async () => {
     const { image } = await publisher();
     const project = new CloudProject({ engine });
@@ -216,6 +264,32 @@ describe.each(engines)('on %s', (engine) => {
     define('a2');
     await project.apply();
     expect(project.uploads()).toEqual(['vm=a2']);
+    expect(project.stateText()).not.toContain(server.origin);
+    project.forgetFiles();
+    await project.plan('-refresh-only');
+
+    delete server.routes['/a2'];
+    project.forgetFiles();
+    expect((await project.attempt('plan')).output).toMatch(/status\s+404/);
+    await project.destroy();
+    expect(project.uploads()).toEqual([]);
+  });
+
+  test('alwaysDownload with a token keeps that out of the state, and does not stop a destroy', async () => {
+    const { server, image } = await publisher();
+    const project = new CloudProject({ engine });
+    project.env.TF_VAR_key = 'header-secret';
+    project.synth((stack) => {
+      const headers = { 'x-key': new TerraformVariable(stack, 'key', { type: 'string' }).stringValue };
+      new Image(stack, 'vm', { localFilePath: image(stack, 'a1', { alwaysDownload: true, headers }) });
+    });
+    await project.apply();
+    expect(project.uploads()).toEqual(['vm=a1']);
+    expect(project.stateText()).not.toContain('header-secret');
+    delete server.routes['/a1'];
+    project.forgetFiles();
+    await project.destroy();
+    expect(project.uploads()).toEqual([]);
   });
 
   test('the engine enforces its own minimum version', async () => {

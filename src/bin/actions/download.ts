@@ -1,23 +1,22 @@
-import { randomUUID } from 'node:crypto';
-import { writeFileAtomically } from '../../common/write-file';
-import { DownloadRequest } from '../../download/request';
+import * as fs from 'node:fs';
+import { DownloadJob, DownloadRequest } from '../../download/request';
 import { Actions } from './action';
-import { producesFile } from './on-demand';
+import { noteActions, producesFile } from './on-demand';
 
 export const downloadActions: Actions = {
-  /** Tells this plan from all others. */
-  async 'image-nonce'() {
-    process.stdout.write(randomUUID());
-  },
+  ...noteActions,
 
-  /** Terraform starts this during a plan only if no consumer of the image has a change. */
-  async 'image-idle'([marker = '', nonce = '']) {
-    writeFileAtomically(marker, nonce);
-  },
+  'image-fetch': producesFile(fetchImage),
 
-  'image-fetch': producesFile<DownloadRequest>((request, target) => {
-    // Loaded late, since every plan starts the other actions.
-    const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
-    return obtainImage(request, { stackFolder: '.', target });
+  /** Takes the name of a job's file in place of the request, since a data source's input reaches the state. */
+  'image-fetch-job': producesFile<string>((file, target) => {
+    const job: Required<DownloadJob> = JSON.parse(fs.readFileSync(file, 'utf8'));
+    return fetchImage(job.request, target);
   }),
 };
+
+async function fetchImage(request: DownloadRequest, target: string): Promise<void> {
+  // Loaded late, since every plan starts the other actions.
+  const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
+  await obtainImage(request, { stackFolder: '.', target });
+}

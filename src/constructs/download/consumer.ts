@@ -1,157 +1,227 @@
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import { Amendment, amendResource, Unamended } from '../../cdktf/amend-resource';
 import { PlainResource } from '../../cdktf/blocks';
-import { resolveTokens } from '../../cdktf/hcl-output';
-import { IDENTITY_LENGTH } from './image-names';
-import { IMAGES_FOLDER, imagesReaching, isObject, narrowest, WiredImage } from './image-uses';
-import { computesWithContent, pinnedValue } from './pinned-value';
+import { isObject } from '../../common/is-object';
+import { templatesIn } from './expressions';
+import { Pending } from './file-commands';
+import { filesReaching, narrowest, WiredFile } from './file-uses';
+import { holdsCurrentFile } from './holds-current-file';
+import { computesWithContent, HoldsPath, passesPathsOn, pinnedValue } from './pinned-value';
+import { RESOURCE_TYPES, ResourceType } from './resource-types';
 
 type Body = Record<string, unknown>;
 
-/** Types whose ids the server assigns, so that the old object and the new one can exist side by side. */
-const SERVER_ASSIGNED_IDS = ['stackit_image'];
 /** Not stored, so there is no change to ignore. */
 const RUN_ON_CREATE = ['provisioner', 'connection'];
 const META_ARGUMENTS = ['count', 'for_each', 'depends_on', 'provider', 'lifecycle', '//'];
 
-/** One argument or block that holds the paths of images. */
+/** One argument or block that holds the paths of files. */
 interface Argument {
   readonly key: string;
-  readonly images: WiredImage[];
-  readonly ignored: string[];
-  /** The address of the resource whose replacement replaces the consumer. */
+  readonly files: WiredFile[];
+  /** Where in the argument the paths are. Nowhere, if the state does not have it. */
+  readonly addresses: string[];
+  /** Whether the provider gets the paths whole, and only the provider reads the files. */
+  readonly passesPathsOn: boolean;
+  /** A resource that holds the value with identities in place of paths. */
   readonly pin: string;
+  /** A resource that keeps the pin's first value, and follows how the files are unpacked. */
+  readonly record: string;
 }
 
 /**
- * Wires one resource that uses images. Their paths are unknown in every plan, so changes to them are
- * ignored. For each such argument a `terraform_data` pin holds the same value with identities in place of
- * the paths, and replaces the resource when that changes.
+ * Wires one resource that uses files. Their paths are unknown in every plan, so changes to them are
+ * ignored. In their place, a change to an argument's pin or record replaces the resource.
  */
 export class Consumer {
-  private readonly address: string;
-  private readonly plainJson: () => Body;
-  private readonly plainHcl: () => Body;
-  private readonly pinBodies = new Map<string, Body>();
+  readonly address: string;
+  /** Set where `create_before_destroy` would spread to none of the user's other resources. */
+  mayCreateBeforeDestroy = false;
+
+  private readonly type: ResourceType;
+  private readonly unamended: Unamended;
+  private readonly helperBodies = new Map<string, Body>();
   private arguments: Argument[] = [];
+  /** What picks an instance's own helper: `[each.key]`, `[count.index]` or nothing. */
+  private instance = '';
+  /** A resource whose instances are replaced when those of this one are updated. */
+  private watcher?: string;
 
   constructor(
-    private readonly resource: TerraformResource,
-    private readonly pinScope: Construct,
+    resource: TerraformResource,
+    private readonly helperScope: Construct,
   ) {
     this.address = `${resource.terraformResourceType}.${resource.friendlyUniqueId}`;
-    this.plainJson = resource.toTerraform.bind(resource);
-    this.plainHcl = resource.toHclTerraform.bind(resource);
-    // The user's settings may come from options, overrides or aspects. Only the output has them all.
-    resource.toTerraform = () => this.changeBody(this.plainJson(), () => this.metaArguments());
-    resource.toHclTerraform = () =>
-      this.changeBody(this.plainHcl(), () => forHclWriter(this.metaArguments()));
+    this.type = RESOURCE_TYPES[resource.terraformResourceType] ?? {};
+    this.unamended = amendResource(resource, () => this.amendment());
   }
 
-  /** Returns the members that use an image but cannot be wired. */
-  wire(images: WiredImage[]): Array<[key: string, value: unknown]> {
-    const body = this.resolvedBody();
-    const shapes = this.bodyIn(this.plainHcl()) ?? {};
-    const reaching = (value: unknown) => imagesReaching(value, body.for_each, images);
-    const holdsPath = (part: unknown) => reaching(part).length > 0;
-    const unwired: Array<[string, unknown]> = [];
+  get files(): WiredFile[] {
+    return [...new Set(this.arguments.flatMap(({ files }) => files))];
+  }
+
+  get prefersCreateBeforeDestroy(): boolean {
+    return this.type.createsBeforeDestroying ?? false;
+  }
+
+  /** The addresses that this resource's helpers would have if it had another address. */
+  helpersAt(address: string): string[] {
+    const ownLength = helperName(this.address).length;
+    return [...this.helperBodies.keys()].map((name) => `terraform_data.${helperName(address)}${name.slice(ownLength)}`);
+  }
+
+  /** Leaves the resource as the user has declared it. */
+  unwire(): void {
     this.arguments = [];
+  }
+
+  /** Returns the members that use a file but cannot be wired. */
+  wire(files: WiredFile[]): Array<{ key: string; files: WiredFile[] }> {
+    const body = this.unamended.body();
+    const holdsPath: HoldsPath = (part) => filesReaching([part], body.for_each, files).length > 0;
+    const unwired = [];
+    this.instance = body.for_each ? '[each.key]' : body.count === undefined ? '' : '[count.index]';
 
     for (const [key, value] of Object.entries(body)) {
-      const used = reaching(value);
+      const used = filesReaching(templatesIn(value), body.for_each, files);
       if (used.length === 0) continue;
-      const isStored = !RUN_ON_CREATE.includes(key);
-      const needsContent = isStored && computesWithContent(value, holdsPath);
+      const needsContent = !RUN_ON_CREATE.includes(key) && computesWithContent(value, holdsPath);
       if (key === 'for_each' && isObject(value) && !needsContent) continue;
       if (needsContent || META_ARGUMENTS.includes(key) || hasDynamicBlock({ [key]: value })) {
-        unwired.push([key, used.map(({ path }) => path.address)]);
-        continue;
+        unwired.push({ key, files: used });
+      } else {
+        this.arguments.push(this.wireArgument(key, used, { body, files, holdsPath }));
       }
-      const uses = isStored ? narrowest({ address: key, value }, shapes[key], holdsPath) : [];
-      const values = uses.map((use) => pinnedValue(use.value, images, holdsPath));
-      const pin = this.pin(key, {
-        count: body.count,
-        for_each: pinnedValue(body.for_each, images, holdsPath),
-        triggers_replace: isStored ? values : used.map(({ identity }) => identity.fqn),
-        // A failed download must leave the old value here, so that the next plan still replaces.
-        depends_on: used.map(({ fetch }) => fetch.address),
-      });
-      const instance = body.for_each ? '[each.key]' : body.count === undefined ? '' : '[count.index]';
-      this.arguments.push({
-        key,
-        images: used,
-        ignored: uses.map((use) => use.address),
-        pin: pin + instance,
-      });
-      for (const image of used) image.consumers.add(this.address);
     }
+
+    const hasToWatch = !this.type.updatesWithoutFile && this.arguments.some((argument) => this.choosesFile(argument));
+    this.watcher = hasToWatch
+      ? this.helper('-changes', {
+          ...repetitionOf(body, files, holdsPath),
+          lifecycle: { replace_triggered_by: [this.address + this.instance] },
+        })
+      : undefined;
     return unwired;
   }
 
-  /** Named after the resource, so that it stays the same when the resource takes another image. */
-  private pin(key: string, body: Body): string {
-    const name = `groundwork-image_${this.address.replace('.', '_')}_${key}`;
-    if (!this.pinBodies.has(name)) {
-      const pinBody = () => this.pinBodies.get(name) ?? {};
-      new PlainResource(this.pinScope, name, 'terraform_data', pinBody).overrideLogicalId(name);
+  /** Pending when an instance that uses the file is created or replaced. Only then is its path unknown. */
+  untilCreated(file: WiredFile): Pending {
+    const using = this.argumentsWith(file);
+    if (!using.every((argument) => argument.passesPathsOn)) return { values: [], resources: [this.address] };
+    const paths = ({ addresses }: Argument, instance: string) => addresses.map((address) => `try(${instance}.${address}, null)`);
+    return { values: using.map((argument) => this.overUsers(file, argument, (instance) => paths(argument, instance))), resources: [] };
+  }
+
+  /** Pending when an instance that uses the file has a change for which its provider may read the file. */
+  untilRead(file: WiredFile): Pending {
+    const created = this.untilCreated(file);
+    const using = this.argumentsWith(file);
+    if (this.type.updatesWithoutFile) return created;
+    if (!using.every((argument) => this.choosesFile(argument))) return { values: [], resources: [this.address] };
+    const updated = using.map((argument) => this.overUsers(file, argument, () => [`try(${this.watcher}[key].id, null)`]));
+    return { values: [...created.values, ...updated], resources: [] };
+  }
+
+  /** For each instance: true if an earlier apply has seen it, and unknown in the plan otherwise. */
+  deployed(file: WiredFile): string[] {
+    return this.argumentsWith(file).map(({ record }) =>
+      this.instance ? `[for record in ${record} : record.id != ""]` : `${record}.id != ""`,
+    );
+  }
+
+  private wireArgument(
+    key: string,
+    used: WiredFile[],
+    { body, files, holdsPath }: { body: Body; files: WiredFile[]; holdsPath: HoldsPath },
+  ): Argument {
+    const isStored = !RUN_ON_CREATE.includes(key);
+    const value = body[key];
+    const uses = isStored
+      ? narrowest({ address: key, value }, this.unamended.shapes()[key], (part) => templatesIn(part).some(holdsPath))
+      : [];
+    const helperWith = (standIn: (file: WiredFile) => string) => {
+      const standIns = new Map(files.map((file) => [file.path.address, standIn(file)]));
+      return isStored
+        ? uses.map((use) => pinnedValue(use.value, standIns, holdsPath))
+        : used.map((file) => `\${${standIn(file)}}`);
+    };
+    // A failed download must leave the old values in the helpers, so that the next plan still replaces.
+    const shared = { ...repetitionOf(body, files, holdsPath), depends_on: used.map(({ fetch }) => fetch.address) };
+    const pinned = helperWith(({ identity }) => identity.address);
+    const comparesUnpacking = used.every(({ unpacking }) => unpacking?.isKnownAtPlan() ?? true);
+    return {
+      key,
+      files: used,
+      addresses: uses.map(({ address }) => address),
+      passesPathsOn: isStored && passesPathsOn([value, body.for_each], holdsPath),
+      pin: this.helper(`_${key}`, { ...shared, triggers_replace: pinned }),
+      record: this.helper(`_${key}-record`, {
+        ...shared,
+        triggers_replace: pinned,
+        input: helperWith(({ unpacking, identity }) => (unpacking?.hash ?? identity).address),
+        lifecycle: { ignore_changes: ['triggers_replace', ...(comparesUnpacking ? [] : ['input'])] },
+      }),
+    };
+  }
+
+  /** Whether the instances may use different files through this argument, and its pin tells which. */
+  private choosesFile({ files, passesPathsOn }: Argument): boolean {
+    return this.instance !== '' && files.length > 1 && passesPathsOn;
+  }
+
+  /** An expression for some values of each instance that uses the file. In it, `key` is the instance's key. */
+  private overUsers(file: WiredFile, argument: Argument, values: (instance: string) => string[]): string {
+    if (!this.instance) return `[${values(this.address).join(', ')}]`;
+    const pinned = `jsonencode(try(${argument.pin}[key].triggers_replace, null))`;
+    const filter = this.choosesFile(argument) ? ` if strcontains(${pinned}, ${file.identity.address})` : '';
+    return `[for key, instance in ${this.address} : [${values('instance').join(', ')}]${filter}]`;
+  }
+
+  private argumentsWith(file: WiredFile): Argument[] {
+    return this.arguments.filter(({ files }) => files.includes(file));
+  }
+
+  /** Named after the resource, so that it stays the same when the resource takes another file. */
+  private helper(suffix: string, body: Body): string {
+    const name = helperName(this.address) + suffix;
+    if (!this.helperBodies.has(name)) {
+      new PlainResource(this.helperScope, name, 'terraform_data', () => this.helperBodies.get(name) ?? {}).overrideLogicalId(name);
     }
-    this.pinBodies.set(name, body);
+    this.helperBodies.set(name, body);
     return `terraform_data.${name}`;
   }
 
-  private metaArguments(): { depends_on: unknown[]; lifecycle: Body } {
-    const body = this.resolvedBody();
-    const lifecycle = (body.lifecycle ?? {}) as Body;
-    const plus = (theirs: unknown, ours: unknown[]) => [...new Set([...[theirs ?? []].flat(), ...ours])];
-    const stored = this.arguments.filter(({ ignored }) => ignored.length > 0);
-    const fetches = this.arguments.flatMap(({ images }) => images.map(({ fetch }) => fetch.address));
-    const ignored = stored.flatMap((argument) => argument.ignored);
-    const pins = this.arguments.map(({ pin }) => pin);
+  private amendment(): Amendment {
+    if (this.arguments.length === 0) return {};
+    const stored = this.arguments.filter(({ addresses }) => addresses.length > 0);
+    const postcondition = stored.flatMap((argument) =>
+      holdsCurrentFile(this.address, this.type, {
+        ...argument,
+        wanted: `${argument.pin}${this.instance}.triggers_replace`,
+        first: `${argument.record}${this.instance}.triggers_replace`,
+      }),
+    );
     return {
-      depends_on: plus(body.depends_on, fetches),
+      depends_on: this.files.map(({ fetch }) => fetch.address),
       lifecycle: {
-        ...(SERVER_ASSIGNED_IDS.includes(this.resource.terraformResourceType) && {
-          create_before_destroy: true,
-        }),
-        ...lifecycle,
-        ignore_changes: lifecycle.ignore_changes === 'all' ? 'all' : plus(lifecycle.ignore_changes, ignored),
-        replace_triggered_by: plus(lifecycle.replace_triggered_by, pins),
-        ...(stored.length > 0 && {
-          postcondition: plus(
-            lifecycle.postcondition,
-            stored.map((argument) => this.holdsCurrentImage(argument)),
-          ),
-        }),
+        ...(this.mayCreateBeforeDestroy && { create_before_destroy: true }),
+        ignore_changes: stored.flatMap(({ addresses }) => addresses),
+        replace_triggered_by: this.arguments.flatMap(({ pin, record }) => [pin + this.instance, record + this.instance]),
+        ...(postcondition.length > 0 && { postcondition }),
       },
     };
   }
+}
 
-  /** Under `create_before_destroy`, a failed create can leave the old object beside the new pin. */
-  private holdsCurrentImage({ key, pin }: Argument): Body {
-    const identityInPath = `${IMAGES_FOLDER}/[^/]+/([0-9a-f]{${IDENTITY_LENGTH}})/`;
-    const held = `flatten(regexall("${identityInPath}", jsonencode(self.${key})))`;
-    return {
-      condition: `\${alltrue([for identity in ${held} : strcontains(jsonencode(${pin}.triggers_replace), identity)])}`,
-      error_message:
-        `${this.address} still holds an earlier image, because its replacement did not finish. ` +
-        'Apply again with -replace and the address of this instance.',
-    };
-  }
+function helperName(address: string): string {
+  return `groundwork-image_${address.replace('.', '_')}`;
+}
 
-  private resolvedBody(): Body {
-    return resolveTokens(this.resource, this.bodyIn(this.plainJson()) ?? {});
-  }
-
-  private bodyIn(fragment: Body): Body | undefined {
-    const types = fragment.resource as Record<string, Record<string, Body>> | undefined;
-    return types?.[this.resource.terraformResourceType]?.[this.resource.friendlyUniqueId];
-  }
-
-  private changeBody(fragment: Body, changes: () => Body): Body {
-    const body = this.bodyIn(fragment);
-    if (body && this.arguments.length > 0) Object.assign(body, changes());
-    return fragment;
-  }
+/** The `count` or `for_each` that gives a helper the instances of its resource. */
+function repetitionOf(body: Body, files: WiredFile[], holdsPath: HoldsPath): Body {
+  const identities = new Map(files.map(({ path, identity }) => [path.address, identity.address]));
+  return { count: body.count, for_each: pinnedValue(body.for_each, identities, holdsPath) };
 }
 
 /** The iterator of a dynamic block has no meaning in a pin. */
@@ -160,19 +230,4 @@ function hasDynamicBlock(value: unknown): boolean {
   return Object.entries(value).some(
     ([key, member]) => (key === 'dynamic' && isObject(member)) || hasDynamicBlock(member),
   );
-}
-
-/** cdktf's HCL writer quotes addresses and writes conditions as arguments, unless it is told their kinds. */
-function forHclWriter({ depends_on, lifecycle }: { depends_on: unknown[]; lifecycle: Body }): Body {
-  const bare = (value: unknown) => ({
-    type: 'reference',
-    value: Array.isArray(value)
-      ? `[${value.map((item) => item.replace(/^\$\{(.*)\}$/, '$1')).join(', ')}]`
-      : value,
-  });
-  const members = Object.entries(lifecycle).map(([key, value]) => [
-    key,
-    key.endsWith('condition') ? { isBlock: true, type: 'list', value } : bare(value),
-  ]);
-  return { depends_on: bare(depends_on), lifecycle: { isBlock: true, value: Object.fromEntries(members) } };
 }

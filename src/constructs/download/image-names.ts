@@ -1,10 +1,14 @@
 import { Token } from 'cdktf';
 import { Construct } from 'constructs';
-import { CREDENTIALS } from '../../download/credentials';
-import { COMPRESSIONS, fileNameOfUrl, handedName, memberRenaming } from '../../download/file-name';
-import { DownloadRequest } from '../../download/request';
 import { PlainLocal } from '../../cdktf/blocks';
-import { asText } from './image-request';
+import { asText, unmarked } from '../../cdktf/escape';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { CREDENTIALS } from '../../download/credentials';
+import { Algorithm } from '../../download/digest';
+import { compressionOf, COMPRESSIONS, fileNameOfUrl, handedName, LONG_SUFFIXES, memberRenaming } from '../../download/file-name';
+import { DownloadRequest } from '../../download/request';
+import { referencesIn, templatesIn } from './expressions';
+import { FileDigest, Unpacking } from './file-uses';
 
 export const IDENTITY_LENGTH = 32;
 
@@ -27,31 +31,73 @@ export function identityLocal(
   const text = `trimspace(${origin.address})`;
   const essence =
     checksum.kind === 'pinned'
-      ? `trimprefix(lower(${text}), "${checksum.algorithm}:")`
+      ? bareDigest(text, checksum.algorithm)
       : withoutCredentials(text);
   const whole = keepCompressed ? `format("%s packed", ${essence})` : essence;
   const member = extract && `format("%s member %s", ${whole}, "${Buffer.from(extract).toString('hex')}")`;
-  const hash = `sha256(${member ?? whole})`;
-  return new PlainLocal(image, 'identity', () => revealed(`substr(${hash}, 0, ${IDENTITY_LENGTH})`));
+  return new PlainLocal(image, 'identity', () => shortHash(member ?? whole));
 }
 
-/** The name of the file that consumers get. */
-export function localFileName(
-  image: Construct,
-  { url, remoteFileName, keepCompressed, extract }: DownloadRequest,
-): string {
-  const source = remoteFileName ?? url;
-  if (!Token.isUnresolved(source)) {
-    const published = remoteFileName ?? fileNameOfUrl(new URL(url));
-    return safeName(handedName(published, { extract, keepCompressed }));
+/** The name of the file that resources get, and how the published name has it unpacked. */
+export function namesOf(image: Construct, request: DownloadRequest): { fileName: string; unpacking: Unpacking } {
+  const { url, remoteFileName, keepCompressed, extract, checksum } = request;
+  const unpacking = (compression: string, isKnownAtPlan: () => boolean): Unpacking => {
+    const text = keepCompressed || extract ? '""' : compression;
+    return { hash: new PlainLocal(image, 'unpacking', () => shortHash(text)), isKnownAtPlan };
+  };
+  const known = publishedName(request);
+  if (known !== undefined) {
+    return {
+      fileName: safeName(handedName(known, { extract, keepCompressed })),
+      unpacking: unpacking(`"${compressionOf(known) ?? ''}"`, () => true),
+    };
   }
-  const { address } = new PlainLocal(image, 'name-source', () => asText(source));
-  const published = `replace(trimspace(${address}), ${pattern(AROUND_LAST_SEGMENT)}, "")`;
+
+  const source = new PlainLocal(image, 'name-source', () => asText(remoteFileName ?? url));
+  const published = `replace(trimspace(${source.address}), ${pattern(AROUND_LAST_SEGMENT)}, "")`;
   const unpacked = `replace(${published}, ${pattern(`\\.(?:${COMPRESSIONS.join('|')})$`)}, "")`;
   const whole = keepCompressed ? published : unpacked;
   const handed = extract ? memberName(published, extract, keepCompressed) : whole;
   const safe = `replace(${handed}, ${pattern(UNSAFE_IN_NAME)}, "_")`;
-  return new PlainLocal(image, 'name', () => revealed(safe)).fqn;
+  // A URL that is signed anew in every apply must not replace an image whose digest is pinned.
+  const isKnownAtPlan = () =>
+    checksum.kind !== 'pinned' ||
+    referencesIn(templatesIn(resolveTokens(image, remoteFileName ?? url))).every(([root]) => root === 'var');
+  return {
+    fileName: new PlainLocal(image, 'name', () => unmarked(`\${${safe}}`)).fqn,
+    unpacking: unpacking(compressionIn(published), isKnownAtPlan),
+  };
+}
+
+/** The pinned digest, if resources get the file just as it is published. */
+export function digestOfLocalFile(image: Construct, request: DownloadRequest): FileDigest | undefined {
+  const { checksum, keepCompressed, extract } = request;
+  const name = publishedName(request);
+  const isAsPublished = !extract && (keepCompressed || (name !== undefined && !compressionOf(name)));
+  if (checksum.kind !== 'pinned' || !isAsPublished) return undefined;
+  const { address } = new PlainLocal(image, 'digest', () => asText(checksum.hex));
+  return { algorithm: checksum.algorithm, hex: bareDigest(`trimspace(${address})`, checksum.algorithm) };
+}
+
+/** Nothing if only Terraform knows it. */
+function publishedName({ url, remoteFileName }: DownloadRequest): string | undefined {
+  return Token.isUnresolved(remoteFileName ?? url) ? undefined : (remoteFileName ?? fileNameOfUrl(new URL(url)));
+}
+
+/** The steps of `compressionOf`, as a Terraform expression. */
+function compressionIn(name: string): string {
+  const bySuffix = [...COMPRESSIONS.map((suffix) => [suffix, suffix]), ...Object.entries(LONG_SUFFIXES)];
+  const table = bySuffix.map(([suffix, compression]) => `${suffix} = "${compression}"`).join(', ');
+  return `lookup({ ${table} }, lower(replace(${name}, ${pattern('^[^.]*$|^.*\\.')}, "")), "")`;
+}
+
+function bareDigest(text: string, algorithm: Algorithm): string {
+  return `trimprefix(lower(${text}), "${algorithm}:")`;
+}
+
+/** The hash of a sensitive URL, less its credentials, is no secret. */
+function shortHash(expression: string): string {
+  return unmarked(`\${substr(sha256(${expression}), 0, ${IDENTITY_LENGTH})}`);
 }
 
 /** The steps of `handedName` for an archive, as a Terraform expression. */
@@ -74,9 +120,4 @@ function withoutCredentials(url: string): string {
 
 function pattern(source: string): string {
   return JSON.stringify(`/(?i)${source}/`);
-}
-
-/** What is left of a sensitive URL here is no secret. */
-function revealed(expression: string): string {
-  return `\${nonsensitive(sensitive(${expression}))}`;
 }

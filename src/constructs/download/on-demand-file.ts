@@ -1,50 +1,67 @@
-import { dependable, ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
-import { IMAGES_FOLDER, WiredImage } from './image-uses';
-import { runnerCall, UNKNOWN_UNTIL_APPLY } from './local-commands';
-import { StackImages } from './stack-images';
+import { Consumer } from './consumer';
+import { FileCommands, FILES_FOLDER, Pending, Producer } from './file-commands';
+import { FileDigest, Unpacking, WiredFile } from './file-uses';
+import { UNKNOWN_UNTIL_APPLY } from './local-commands';
+import { guardReplacements } from './replacement-guard';
+import { StackWiring } from './stack-wiring';
 
-export interface OnDemandFileOptions {
-  /** The runner's action that writes the file. Define it with `producesFile`. */
-  readonly action: string;
-  /** What the action gets, as JSON on its standard input. It reaches neither the state nor a log. */
-  readonly input: PlainLocal;
+export interface OnDemandFileOptions extends Omit<Producer, 'target'> {
   /** 32 hexadecimal digits, not sensitive. A new value replaces the resources that use the file. */
   readonly identity: PlainLocal;
   readonly fileName: string;
-  readonly dependsOn?: ITerraformDependable[];
+  /** A new value replaces them too. It is no part of the identity, which deployed resources hold without it. */
+  readonly unpacking?: Unpacking;
+  /** Shows whether a resource that was deployed by other means holds this file. */
+  readonly digest?: FileDigest;
 }
 
-/** A local file that the runner writes when a resource needs it. Give `path.fqn` to any resource. */
-export class OnDemandFile implements WiredImage {
+/** Where a file goes, relative to the stack's folder. The folder of `identity` holds no other files. */
+export function targetOf({ identity, fileName }: OnDemandFileOptions): string {
+  return `${FILES_FOLDER}/${identity.friendlyUniqueId}/${identity.fqn}/${fileName}`;
+}
+
+/**
+ * A local file that the runner writes when a resource needs it. Give `path.fqn` to any resource.
+ *
+ * The path is unknown in every plan, so no provider looks for the file then. In the apply an ephemeral
+ * resource writes it, before whatever depends on it, whatever the reason for that change. As it would also
+ * run for resources that do not change, the data source `idle` leaves it a note during a plan in which none does.
+ */
+export class OnDemandFile implements WiredFile {
   readonly identity: PlainLocal;
+  readonly unpacking?: Unpacking;
+  readonly digest?: FileDigest;
   readonly path: PlainLocal;
   readonly fetch: PlainBlock;
-  readonly consumers = new Set<string>();
 
   constructor(
     readonly construct: Construct,
-    { action, input, identity, fileName, dependsOn }: OnDemandFileOptions,
+    options: OnDemandFileOptions,
   ) {
-    const images = StackImages.of(construct);
-    const folder = `${IMAGES_FOLDER}/${identity.friendlyUniqueId}`;
-    const note = [`${folder}.idle`, `\${${images.nonce().address}.stdout}`];
-    this.identity = identity;
-    this.path = new PlainLocal(
-      construct,
-      'path',
-      () => `${UNKNOWN_UNTIL_APPLY}${folder}/${identity.fqn}/${fileName}`,
-    );
-    this.fetch = new PlainBlock(construct, 'fetch', 'ephemeral', 'local_command', () => ({
-      ...runnerCall(construct, action, this.path.fqn, ...note),
-      stdin: `\${jsonencode(${input.address})}`,
-      depends_on: dependsOn?.map(dependable),
-    }));
-    new PlainBlock(construct, 'idle', 'data', 'local_command', () => ({
-      ...runnerCall(construct, 'image-idle', ...note),
-      depends_on: [...this.consumers],
-    }));
-    images.add(this);
+    const target = targetOf(options);
+    const commands = new FileCommands(construct, { ...options, target });
+    this.identity = options.identity;
+    this.unpacking = options.unpacking;
+    this.digest = options.digest;
+    this.path = new PlainLocal(construct, 'path', () => UNKNOWN_UNTIL_APPLY + target);
+    this.fetch = commands.fetchInApply(UNKNOWN_UNTIL_APPLY);
+
+    const wiring = StackWiring.of(construct);
+    wiring.add(this);
+    const consumers = () => wiring.consumersOf(this);
+    const pending = (of: (consumer: Consumer) => Pending): Pending => {
+      const all = consumers().map(of);
+      return {
+        values: all.flatMap(({ values }) => values),
+        resources: [...all.flatMap(({ resources }) => resources), ...wiring.dependantsOf(this)],
+      };
+    };
+    commands.noteUnless('idle', () => pending((consumer) => consumer.untilRead(this)));
+    guardReplacements(commands, {
+      untilCreated: () => pending((consumer) => consumer.untilCreated(this)),
+      deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)),
+    });
   }
 }

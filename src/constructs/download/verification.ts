@@ -2,7 +2,7 @@ import * as path from 'node:path';
 import { Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { PlainLocal } from '../../cdktf/blocks';
-import { resolveTokens } from '../../cdktf/hcl-output';
+import { asText } from '../../cdktf/escape';
 import { StackFiles } from '../../cdktf/stack-files';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { recordedPath } from '../../common/synth-record';
@@ -22,7 +22,7 @@ import {
 import { RECORD_FILE } from '../../locks/record';
 import { LockedChecksumOptions } from './checksum';
 import { DownloadedImageProps } from './downloaded-image-props';
-import { asText, requestOf } from './image-request';
+import { holdsTokens, requestOf } from './image-request';
 
 /** Stands in while an image is not locked, so that synth gets as far as its error. No file has it. */
 const NOT_LOCKED: Digest = { algorithm: 'sha256', hex: '0'.repeat(HEX_LENGTHS.sha256) };
@@ -68,7 +68,7 @@ function lockedDigest(
     ...toLock,
     version: LOCK_JOB_VERSION,
     recordFile: recordedPath(stackFolderOf(image), recordFile),
-    request: holdsTokens(image, request) ? requestLocal.address : request,
+    request: holdsTokens(request) ? requestLocal.address : request,
   }));
 
   const record = readCommittedRecord(recordFile);
@@ -91,8 +91,4 @@ function imageToLock(
   const fileName = options.fileName ?? remoteFileName ?? fileNameOfUrl(new URL(url));
   const sums = sumsUrl === undefined ? undefined : { url: sumsUrl, fileName };
   return { constructPath: image.node.path, url, sums, signatureUrl, publicKey };
-}
-
-export function holdsTokens(scope: Construct, value: unknown): boolean {
-  return JSON.stringify(resolveTokens(scope, value)) !== JSON.stringify(value);
 }

@@ -3,11 +3,15 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha512"
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/objectplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -29,7 +33,10 @@ type imageModel struct {
 	Path  types.String `tfsdk:"local_file_path"`
 	Disks []diskModel  `tfsdk:"disk"`
 	Parts []diskModel  `tfsdk:"part"`
+	Sum   types.Object `tfsdk:"checksum"`
 }
+
+var checksumTypes = map[string]attr.Type{"algorithm": types.StringType, "digest": types.StringType}
 
 type diskModel struct {
 	Path  types.String `tfsdk:"path"`
@@ -63,6 +70,11 @@ func (image) Schema(_ context.Context, _ resource.SchemaRequest, response *resou
 			"name":            schema.StringAttribute{Required: true},
 			"note":            schema.StringAttribute{Optional: true},
 			"local_file_path": path,
+			"checksum": schema.ObjectAttribute{
+				Computed:       true,
+				AttributeTypes: checksumTypes,
+				PlanModifiers:  []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
+			},
 		},
 		Blocks: map[string]schema.Block{
 			"disk": schema.ListNestedBlock{NestedObject: disk},
@@ -79,6 +91,7 @@ func (r image) Create(ctx context.Context, request resource.CreateRequest, respo
 		return
 	}
 	model.ID = model.Name
+	model.Sum = types.ObjectNull(checksumTypes)
 	if !r.fixedName {
 		model.ID = types.StringValue(model.Name.ValueString() + "~" + rand.Text())
 	}
@@ -92,6 +105,12 @@ func (r image) Create(ctx context.Context, request resource.CreateRequest, respo
 	} else if err := upload(model); err != nil {
 		response.Diagnostics.AddError("Upload failed", err.Error())
 	}
+	content, _ := os.ReadFile(model.file())
+	model.Sum = types.ObjectValueMust(checksumTypes, map[string]attr.Value{
+		"algorithm": types.StringValue("sha512"),
+		"digest":    types.StringValue(fmt.Sprintf("%x", sha512.Sum512(content))),
+	})
+	response.Diagnostics.Append(response.State.Set(ctx, model)...)
 }
 
 func upload(model imageModel) error {
@@ -117,7 +136,16 @@ func (image) Read(ctx context.Context, request resource.ReadRequest, response *r
 	}
 }
 
-func (image) Update(_ context.Context, request resource.UpdateRequest, response *resource.UpdateResponse) {
+// The note "upload again" stands for a change for which a provider reads the file.
+func (image) Update(ctx context.Context, request resource.UpdateRequest, response *resource.UpdateResponse) {
+	var model imageModel
+	response.Diagnostics.Append(request.Plan.Get(ctx, &model)...)
+	if model.Note.ValueString() == "upload again" {
+		if err := upload(model); err != nil {
+			response.Diagnostics.AddError("Upload failed", err.Error())
+			return
+		}
+	}
 	response.State.Raw = request.Plan.Raw
 }
 

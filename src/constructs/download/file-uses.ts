@@ -1,16 +1,33 @@
 import { Construct } from 'constructs';
 import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
+import { isObject } from '../../common/is-object';
+import { Algorithm } from '../../download/digest';
+import { Expression } from '../../hcl/syntax';
+import { addressOf, referencesIn, templatesIn } from './expressions';
 
-/** Inside `.terraform`, which is left out of uploads to HCP Terraform and of most repositories. */
-export const IMAGES_FOLDER = '.terraform/groundwork';
-
-export interface WiredImage {
+/** A file that the runner writes on demand, as the resources that use it see it. */
+export interface WiredFile {
   readonly construct: Construct;
-  readonly identity: PlainLocal;
   readonly path: PlainLocal;
+  readonly identity: PlainLocal;
+  readonly unpacking?: Unpacking;
+  readonly digest?: FileDigest;
   readonly fetch: PlainBlock;
-  /** The addresses of the resources that use it. */
-  readonly consumers: Set<string>;
+}
+
+/** The digest of the very bytes that resources get. */
+export interface FileDigest {
+  readonly algorithm: Algorithm;
+  /** An expression, in lower case. */
+  readonly hex: string;
+}
+
+/** Stands for how a file is unpacked. */
+export interface Unpacking {
+  /** 32 hexadecimal digits, so that it can stand wherever an identity can. */
+  readonly hash: PlainLocal;
+  /** If it may be unknown in a plan that changes nothing, it is recorded and not compared. */
+  readonly isKnownAtPlan: () => boolean;
 }
 
 /** A value in a resource that holds a path, and the narrowest address that `ignore_changes` has for it. */
@@ -25,23 +42,23 @@ interface Described {
   readonly value?: unknown;
 }
 
-export const LOCAL = /\blocal\.[\w-]+/g;
-const EACH_VALUE = /\beach\.value\b(?:\.([\w-]+)|\[\\"([\w-]+)\\"\])?/g;
-
-/** The images whose paths occur in a resolved value. */
-export function imagesIn(value: unknown, images: WiredImage[]): WiredImage[] {
-  const locals = new Set(JSON.stringify(value)?.match(LOCAL));
-  return locals.size === 0 ? [] : images.filter(({ path }) => locals.has(path.address));
+/** The files whose paths occur in a resolved value. */
+export function filesIn(value: unknown, files: WiredFile[]): WiredFile[] {
+  // Most of a stack names no path, and need not be parsed.
+  const text = JSON.stringify(value) ?? '';
+  const candidates = files.filter(({ path }) => text.includes(path.address));
+  return candidates.length === 0 ? [] : filesReaching(templatesIn(value), undefined, candidates);
 }
 
-/** The same, counting the paths that reach the value from a `for_each` map. */
-export function imagesReaching(value: unknown, forEach: unknown, images: WiredImage[]): WiredImage[] {
+/** The files whose paths occur in expressions, or reach them from a `for_each` map. */
+export function filesReaching(expressions: Expression[], forEach: unknown, files: WiredFile[]): WiredFile[] {
   const items = isObject(forEach) ? Object.values(forEach) : [];
-  const taken = [...(JSON.stringify(value) ?? '').matchAll(EACH_VALUE)].map(([, dotted, indexed]) => {
-    const field = dotted ?? indexed;
-    return items.map((item) => (field && isObject(item) ? item[field] : item));
-  });
-  return imagesIn([value, taken], images);
+  const references = referencesIn(expressions);
+  const fromItems = references
+    .filter((names) => addressOf(names) === 'each.value')
+    .flatMap(([, , field]) => items.map((item) => (field && isObject(item) ? item[field] : item)));
+  const addresses = new Set([...references, ...referencesIn(templatesIn(fromItems))].map(addressOf));
+  return files.filter(({ path }) => addresses.has(path.address));
 }
 
 /**
@@ -71,8 +88,4 @@ export function narrowest(use: Use, shape: unknown, holdsPath: (value: unknown) 
     );
   }
   return [use];
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

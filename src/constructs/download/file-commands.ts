@@ -1,0 +1,110 @@
+import { dependable, ITerraformDependable, TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
+import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
+import { literal } from '../../cdktf/escape';
+import { overridesOf } from '../../cdktf/private-fields';
+import { stateOf } from '../../cdktf/state';
+import { Note, Phase } from '../../common/plan-notes';
+import { requireEphemeralCommands, runnerCall } from './local-commands';
+
+/** Inside `.terraform`, which is left out of uploads to HCP Terraform and of most repositories. */
+export const FILES_FOLDER = '.terraform/groundwork';
+
+/** How the runner writes a file. */
+export interface Producer {
+  /** The runner's action. Define it with `producesFile`. */
+  readonly action: string;
+  /** What the action gets, as JSON on its standard input. It reaches neither the state nor a log. */
+  readonly input: PlainLocal;
+  /** Where the file goes. An action that only checks something needs none. */
+  readonly target?: string;
+  readonly dependsOn?: ITerraformDependable[];
+}
+
+/** What makes Terraform put off a data source until the apply. */
+export interface Pending {
+  /** Expressions, of which any may be unknown in the plan. */
+  readonly values: string[];
+  /** Addresses, of which any may have a change. */
+  readonly resources: string[];
+}
+
+/** The blocks through which Terraform starts the runner for one file. */
+export class FileCommands {
+  private fetch?: PlainBlock;
+
+  constructor(
+    readonly scope: Construct,
+    readonly producer: Producer,
+  ) {
+    requireEphemeralCommands(scope);
+    nonceOf(scope);
+  }
+
+  /** Writes the file in the apply, before whatever depends on it, and stores nothing. */
+  fetchInApply(untilApply: string): PlainBlock {
+    return (this.fetch = new PlainBlock(this.scope, 'fetch', 'ephemeral', 'local_command', () => this.produce('apply', untilApply)));
+  }
+
+  /** The body of a block that writes the file in a plan. What the user overrides on the fetch holds here too. */
+  produceInPlan(wait = ''): Record<string, unknown> {
+    return { ...this.produce('plan', wait), ...(this.fetch && overridesOf(this.fetch)) };
+  }
+
+  /** Leaves the note during the plan, unless something is pending. */
+  noteUnless(note: Note, pending: () => Pending): PlainBlock {
+    // Through a local, since a data source that names a resource waits for any change to it.
+    const untilKnown = new PlainLocal(this.scope, `until-${note}`, () => emptyOnceKnown(`[${pending().values.join(', ')}]`));
+    return new PlainBlock(this.scope, note, 'data', 'local_command', () => ({
+      ...runnerCall(this.scope, 'write-note', note, ...this.notes(untilKnown.fqn)),
+      depends_on: pending().resources,
+    }));
+  }
+
+  /** Reads the note during the plan, after `writer` has had its turn. Its `stdout` is the text in JSON, or null. */
+  readNote(note: Note, writer: PlainBlock, count?: string): PlainBlock {
+    // Known even where the writer is put off, and yet evaluated after it.
+    const after = new PlainLocal(this.scope, `after-${note}`, () => `\${["", ephemeralasnull(${writer.address})][0]}`);
+    return new PlainBlock(this.scope, `${note}-note`, 'data', 'local_command', () => ({
+      count,
+      ...runnerCall(this.scope, 'read-note', note, ...this.notes(after.fqn)),
+    }));
+  }
+
+  /**
+   * Fails the plan if `problem`, an expression, is not empty. It is a precondition because those do not stop
+   * a destroy or a refresh.
+   */
+  failPlanOn(problem: string, consequence: string): void {
+    const message = literal(`${this.scope.node.path} ${consequence}`);
+    new PlainResource(this.scope, 'guard', 'terraform_data', () => ({
+      lifecycle: { precondition: [{ condition: `\${${problem} == ""}`, error_message: `${message}\n\${${problem}}` }] },
+    }));
+  }
+
+  private produce(phase: Phase, wait: string): Record<string, unknown> {
+    const { action, input, target = '', dependsOn } = this.producer;
+    return {
+      ...runnerCall(this.scope, action, target, phase, ...this.notes(wait)),
+      // A failure prints the arguments, but not this.
+      stdin: `\${jsonencode(${input.address})}`,
+      depends_on: dependsOn?.map(dependable),
+    };
+  }
+
+  /** The arguments that name this file's notes in this plan. `wait` is empty text that comes when it may. */
+  notes(wait = ''): [prefix: string, nonce: string] {
+    return [`${FILES_FOLDER}/${this.producer.input.friendlyUniqueId}`, `${wait}\${${nonceOf(this.scope).address}.stdout}`];
+  }
+}
+
+/** Empty text, which is unknown while any part of the expression's value is. */
+export function emptyOnceKnown(expression: string): string {
+  return `\${nonsensitive(sensitive(substr(sha1(jsonencode(${expression})), 0, 0)))}`;
+}
+
+/** Prints a new random value in every plan. */
+function nonceOf(scope: Construct): PlainBlock {
+  const stack = TerraformStack.of(scope);
+  return stateOf(stack, 'plan-nonce', () => new PlainBlock(stack, 'groundwork-nonce', 'data', 'local_command', () => runnerCall(stack, 'plan-nonce')));
+}
