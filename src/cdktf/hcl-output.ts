@@ -40,7 +40,9 @@ function renderFragment(fragment: Record<string, Body>, blocks: string[]): strin
   return Object.entries(fragment)
     .flatMap(([kind, content]) => {
       if (kind === 'moved') {
-        return ([content].flat() as Body[]).map(({ from, to }) => `moved {\n  from = ${from}\n  to = ${to}\n}`);
+        return ([content].flat() as Body[]).map(
+          ({ from, to }) => `moved {\n  from = ${from}\n  to = ${to}\n}`,
+        );
       }
       if (!['resource', 'data', 'ephemeral'].includes(kind)) return renderBlocks(kind, content, blocks);
       return Object.entries(content).flatMap(([type, named]) =>

@@ -192,7 +192,10 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     const adopt = (content: string) =>
       project.synth((stack) => {
         const checksum = Checksum.sha512(sha512(content));
-        const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/${content}.img`, checksum });
+        const image = new DownloadedImage(stack, 'image', {
+          url: `${server.origin}/${content}.img`,
+          checksum,
+        });
         new Image(stack, 'vm', { localFilePath: image.localPath });
       });
     adopt('one');
@@ -236,9 +239,19 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     const define = (note: string) => {
       project.synth((stack) => {
         const checksum = Checksum.sha256(sha256('one'));
-        const { localPath } = new DownloadedImage(stack, 'image', { url: `${server.origin}/one.img`, checksum });
-        new Image(stack, 'known', { localFilePath: localPath, note: note === 'upload again' ? 'third' : note });
-        new Image(stack, 'other', { localFilePath: localPath, fixedName: true, note: note === 'second' ? 'first' : note });
+        const { localPath } = new DownloadedImage(stack, 'image', {
+          url: `${server.origin}/one.img`,
+          checksum,
+        });
+        new Image(stack, 'known', {
+          localFilePath: localPath,
+          note: note === 'upload again' ? 'third' : note,
+        });
+        new Image(stack, 'other', {
+          localFilePath: localPath,
+          fixedName: true,
+          note: note === 'second' ? 'first' : note,
+        });
       });
       project.forgetFiles();
       server.requests.length = 0;
@@ -268,7 +281,10 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
       project.synth((stack) => {
         new LocalProvider(stack, 'local');
         const file = new File(stack, 'file', { content, filename: project.path('notes') });
-        const { localPath } = new DownloadedImage(stack, 'image', { url: `${server.origin}/one.img`, checksum: Checksum.none() });
+        const { localPath } = new DownloadedImage(stack, 'image', {
+          url: `${server.origin}/one.img`,
+          checksum: Checksum.none(),
+        });
         new Image(stack, 'vm', { localFilePath: localPath, note: file.contentMd5 });
       });
       await project.apply();
@@ -282,7 +298,10 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     await project.apply();
     project.synth((stack) => {
       const checksum = Checksum.sha256(sha256('two'));
-      const { localPath } = new DownloadedImage(stack, 'renamed-image', { url: `${server.origin}/two.img`, checksum });
+      const { localPath } = new DownloadedImage(stack, 'renamed-image', {
+        url: `${server.origin}/two.img`,
+        checksum,
+      });
       new Image(stack, 'renamed', { name: 'vm', localFilePath: localPath }).moveFromId('stackit_image.vm');
     });
     await project.apply();
@@ -296,7 +315,11 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     const define = (remoteFileName?: string) =>
       project.synth((stack) => {
         const checksum = Checksum.sha256(sha256(packed));
-        const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/download`, checksum, remoteFileName });
+        const image = new DownloadedImage(stack, 'image', {
+          url: `${server.origin}/download`,
+          checksum,
+          remoteFileName,
+        });
         new Image(stack, 'vm', { localFilePath: image.localPath });
       });
     // Adopted, since the packed stream would not pass as a disk today.

@@ -127,7 +127,7 @@ test('a malformed checksum is refused at once', () => {
 test('what replaces or re-creates resources when it changes is frozen', () => {
   const config = synthesized((stack) => resource(stack, { file: newImage(stack).localPath }));
   expect(config.resource.terraform_data).toMatchObject({
-    'groundwork-image_some_image_vm_file-record': { input: ['${local.image_unpacking_XX}'] },
+    'groundwork-image_some_image_vm_file-record': { input: ['${local.image_unpacking_91A08D9F}'] },
     'groundwork-image_some_image_vm_file': expect.objectContaining({
       triggers_replace: ['${local.image_identity_6FEAECDE}'],
     }),

@@ -118,7 +118,12 @@ describe.each(engines)('on %s', (engine) => {
         });
         const config = { forEach: each, localFilePath: each.getString('path') };
         new Image(stack, 'known', { ...config, name: `known-${each.key}` });
-        new Image(stack, 'other', { ...config, name: `other-${each.key}`, note: each.getString('note'), fixedName: true });
+        new Image(stack, 'other', {
+          ...config,
+          name: `other-${each.key}`,
+          note: each.getString('note'),
+          fixedName: true,
+        });
       });
       project.forgetFiles();
       server.requests.length = 0;
@@ -143,12 +148,17 @@ describe.each(engines)('on %s', (engine) => {
     const { server } = await publisher();
     const project = new CloudProject({ engine });
     project.synth((stack) => {
-      const image = new DownloadedImage(stack, 'image', { url: `${server.origin}/a1`, checksum: Checksum.none() });
+      const image = new DownloadedImage(stack, 'image', {
+        url: `${server.origin}/a1`,
+        checksum: Checksum.none(),
+      });
       image.addOverride('working_directory', '.');
       new TerraformResource(stack, 'after', {
         terraformResourceType: 'terraform_data',
         dependsOn: [image],
-        provisioners: [{ type: 'local-exec', command: `cat .terraform/groundwork/*/*/a1 > ${project.path('log')}` }],
+        provisioners: [
+          { type: 'local-exec', command: `cat .terraform/groundwork/*/*/a1 > ${project.path('log')}` },
+        ],
       });
     });
     await project.apply();

@@ -46,7 +46,9 @@ export const noteActions: Actions = {
 };
 
 /** The action behind an `OnDemandFile`. `write` must put the whole file at `target`, or throw a UserError. */
-export function producesFile<Input>(write: (input: Input, target: string) => Promise<unknown>): Actions[string] {
+export function producesFile<Input>(
+  write: (input: Input, target: string) => Promise<unknown>,
+): Actions[string] {
   return async ([target = '', phase, prefix, nonce]) => {
     const input = (await json(process.stdin)) as Input;
     const notes = new Notes(prefix, nonce);

@@ -68,7 +68,9 @@ export class Consumer {
   /** The addresses that this resource's helpers would have if it had another address. */
   helpersAt(address: string): string[] {
     const ownLength = helperName(this.address).length;
-    return [...this.helperBodies.keys()].map((name) => `terraform_data.${helperName(address)}${name.slice(ownLength)}`);
+    return [...this.helperBodies.keys()].map(
+      (name) => `terraform_data.${helperName(address)}${name.slice(ownLength)}`,
+    );
   }
 
   /** Leaves the resource as the user has declared it. */
@@ -95,7 +97,8 @@ export class Consumer {
       }
     }
 
-    const hasToWatch = !this.type.updatesWithoutFile && this.arguments.some((argument) => this.choosesFile(argument));
+    const hasToWatch =
+      !this.type.updatesWithoutFile && this.arguments.some((argument) => this.choosesFile(argument));
     this.watcher = hasToWatch
       ? this.helper('-changes', {
           ...repetitionOf(body, files, holdsPath),
@@ -109,8 +112,14 @@ export class Consumer {
   untilCreated(file: WiredFile): Pending {
     const using = this.argumentsWith(file);
     if (!using.every((argument) => argument.passesPathsOn)) return { values: [], resources: [this.address] };
-    const paths = ({ addresses }: Argument, instance: string) => addresses.map((address) => `try(${instance}.${address}, null)`);
-    return { values: using.map((argument) => this.overUsers(file, argument, (instance) => paths(argument, instance))), resources: [] };
+    const paths = ({ addresses }: Argument, instance: string) =>
+      addresses.map((address) => `try(${instance}.${address}, null)`);
+    return {
+      values: using.map((argument) =>
+        this.overUsers(file, argument, (instance) => paths(argument, instance)),
+      ),
+      resources: [],
+    };
   }
 
   /** Pending when an instance that uses the file has a change for which its provider may read the file. */
@@ -118,8 +127,11 @@ export class Consumer {
     const created = this.untilCreated(file);
     const using = this.argumentsWith(file);
     if (this.type.updatesWithoutFile) return created;
-    if (!using.every((argument) => this.choosesFile(argument))) return { values: [], resources: [this.address] };
-    const updated = using.map((argument) => this.overUsers(file, argument, () => [`try(${this.watcher}[key].id, null)`]));
+    if (!using.every((argument) => this.choosesFile(argument)))
+      return { values: [], resources: [this.address] };
+    const updated = using.map((argument) =>
+      this.overUsers(file, argument, () => [`try(${this.watcher}[key].id, null)`]),
+    );
     return { values: [...created.values, ...updated], resources: [] };
   }
 
@@ -138,7 +150,9 @@ export class Consumer {
     const isStored = !RUN_ON_CREATE.includes(key);
     const value = body[key];
     const uses = isStored
-      ? narrowest({ address: key, value }, this.unamended.shapes()[key], (part) => templatesIn(part).some(holdsPath))
+      ? narrowest({ address: key, value }, this.unamended.shapes()[key], (part) =>
+          templatesIn(part).some(holdsPath),
+        )
       : [];
     const helperWith = (standIn: (file: WiredFile) => string) => {
       const standIns = new Map(files.map((file) => [file.path.address, standIn(file)]));
@@ -147,7 +161,10 @@ export class Consumer {
         : used.map((file) => `\${${standIn(file)}}`);
     };
     // A failed download must leave the old values in the helpers, so that the next plan still replaces.
-    const shared = { ...repetitionOf(body, files, holdsPath), depends_on: used.map(({ fetch }) => fetch.address) };
+    const shared = {
+      ...repetitionOf(body, files, holdsPath),
+      depends_on: used.map(({ fetch }) => fetch.address),
+    };
     const pinned = helperWith(({ identity }) => identity.address);
     const comparesUnpacking = used.every(({ unpacking }) => unpacking?.isKnownAtPlan() ?? true);
     return {
@@ -186,7 +203,12 @@ export class Consumer {
   private helper(suffix: string, body: Body): string {
     const name = helperName(this.address) + suffix;
     if (!this.helperBodies.has(name)) {
-      new PlainResource(this.helperScope, name, 'terraform_data', () => this.helperBodies.get(name) ?? {}).overrideLogicalId(name);
+      new PlainResource(
+        this.helperScope,
+        name,
+        'terraform_data',
+        () => this.helperBodies.get(name) ?? {},
+      ).overrideLogicalId(name);
     }
     this.helperBodies.set(name, body);
     return `terraform_data.${name}`;
@@ -207,7 +229,10 @@ export class Consumer {
       lifecycle: {
         ...(this.mayCreateBeforeDestroy && { create_before_destroy: true }),
         ignore_changes: stored.flatMap(({ addresses }) => addresses),
-        replace_triggered_by: this.arguments.flatMap(({ pin, record }) => [pin + this.instance, record + this.instance]),
+        replace_triggered_by: this.arguments.flatMap(({ pin, record }) => [
+          pin + this.instance,
+          record + this.instance,
+        ]),
         ...(postcondition.length > 0 && { postcondition }),
       },
     };

@@ -62,7 +62,9 @@ export class DownloadedImage extends Construct implements ITerraformDependable {
       digest: digestOfLocalFile(this, request),
       dependsOn: props.dependsOn,
     };
-    const file = props.alwaysDownload ? new EverPresentFile(this, options, jobFile) : new OnDemandFile(this, options);
+    const file = props.alwaysDownload
+      ? new EverPresentFile(this, options, jobFile)
+      : new OnDemandFile(this, options);
 
     this.fileName = options.fileName;
     this.localPath = this.inOwnStackOnly(file.path.fqn);

@@ -34,6 +34,10 @@ export class EverPresentFile {
     commands.failPlanOn(problem, 'has alwaysDownload, and cannot be had.');
 
     const afterFetch = `\${["", ephemeralasnull(${this.fetch.address}.stdout)][0]}`;
-    this.path = new PlainLocal(construct, 'path', () => `\${${problem} == "" ? "" : "${UNKNOWN_UNTIL_APPLY}"}${afterFetch}${target}`);
+    this.path = new PlainLocal(
+      construct,
+      'path',
+      () => `\${${problem} == "" ? "" : "${UNKNOWN_UNTIL_APPLY}"}${afterFetch}${target}`,
+    );
   }
 }

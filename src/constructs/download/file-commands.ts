@@ -43,7 +43,9 @@ export class FileCommands {
 
   /** Writes the file in the apply, before whatever depends on it, and stores nothing. */
   fetchInApply(untilApply: string): PlainBlock {
-    return (this.fetch = new PlainBlock(this.scope, 'fetch', 'ephemeral', 'local_command', () => this.produce('apply', untilApply)));
+    return (this.fetch = new PlainBlock(this.scope, 'fetch', 'ephemeral', 'local_command', () =>
+      this.produce('apply', untilApply),
+    ));
   }
 
   /** The body of a block that writes the file in a plan. What the user overrides on the fetch holds here too. */
@@ -54,7 +56,9 @@ export class FileCommands {
   /** Leaves the note during the plan, unless something is pending. */
   noteUnless(note: Note, pending: () => Pending): PlainBlock {
     // Through a local, since a data source that names a resource waits for any change to it.
-    const untilKnown = new PlainLocal(this.scope, `until-${note}`, () => emptyOnceKnown(`[${pending().values.join(', ')}]`));
+    const untilKnown = new PlainLocal(this.scope, `until-${note}`, () =>
+      emptyOnceKnown(`[${pending().values.join(', ')}]`),
+    );
     return new PlainBlock(this.scope, note, 'data', 'local_command', () => ({
       ...runnerCall(this.scope, 'write-note', note, ...this.notes(untilKnown.fqn)),
       depends_on: pending().resources,
@@ -64,7 +68,11 @@ export class FileCommands {
   /** Reads the note during the plan, after `writer` has had its turn. Its `stdout` is the text in JSON, or null. */
   readNote(note: Note, writer: PlainBlock, count?: string): PlainBlock {
     // Known even where the writer is put off, and yet evaluated after it.
-    const after = new PlainLocal(this.scope, `after-${note}`, () => `\${["", ephemeralasnull(${writer.address})][0]}`);
+    const after = new PlainLocal(
+      this.scope,
+      `after-${note}`,
+      () => `\${["", ephemeralasnull(${writer.address})][0]}`,
+    );
     return new PlainBlock(this.scope, `${note}-note`, 'data', 'local_command', () => ({
       count,
       ...runnerCall(this.scope, 'read-note', note, ...this.notes(after.fqn)),
@@ -78,7 +86,9 @@ export class FileCommands {
   failPlanOn(problem: string, consequence: string): void {
     const message = literal(`${this.scope.node.path} ${consequence}`);
     new PlainResource(this.scope, 'guard', 'terraform_data', () => ({
-      lifecycle: { precondition: [{ condition: `\${${problem} == ""}`, error_message: `${message}\n\${${problem}}` }] },
+      lifecycle: {
+        precondition: [{ condition: `\${${problem} == ""}`, error_message: `${message}\n\${${problem}}` }],
+      },
     }));
   }
 
@@ -94,7 +104,10 @@ export class FileCommands {
 
   /** The arguments that name this file's notes in this plan. `wait` is empty text that comes when it may. */
   notes(wait = ''): [prefix: string, nonce: string] {
-    return [`${FILES_FOLDER}/${this.producer.input.friendlyUniqueId}`, `${wait}\${${nonceOf(this.scope).address}.stdout}`];
+    return [
+      `${FILES_FOLDER}/${this.producer.input.friendlyUniqueId}`,
+      `${wait}\${${nonceOf(this.scope).address}.stdout}`,
+    ];
   }
 }
 
@@ -106,5 +119,12 @@ export function emptyOnceKnown(expression: string): string {
 /** Prints a new random value in every plan. */
 function nonceOf(scope: Construct): PlainBlock {
   const stack = TerraformStack.of(scope);
-  return stateOf(stack, 'plan-nonce', () => new PlainBlock(stack, 'groundwork-nonce', 'data', 'local_command', () => runnerCall(stack, 'plan-nonce')));
+  return stateOf(
+    stack,
+    'plan-nonce',
+    () =>
+      new PlainBlock(stack, 'groundwork-nonce', 'data', 'local_command', () =>
+        runnerCall(stack, 'plan-nonce'),
+      ),
+  );
 }

@@ -22,7 +22,11 @@ export interface CheckedArgument {
   readonly first: string;
 }
 
-export function holdsCurrentFile(address: string, type: ResourceType, argument: CheckedArgument): Condition[] {
+export function holdsCurrentFile(
+  address: string,
+  type: ResourceType,
+  argument: CheckedArgument,
+): Condition[] {
   const { key, files, passesPathsOn, wanted, first } = argument;
   const identityInPath = `${FILES_FOLDER}/[^/]+/([0-9a-f]{${IDENTITY_LENGTH}})/`;
   const held = `flatten(regexall("${identityInPath}", jsonencode(self.${key})))`;

@@ -5,7 +5,14 @@ import { asText, unmarked } from '../../cdktf/escape';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { CREDENTIALS } from '../../download/credentials';
 import { Algorithm } from '../../download/digest';
-import { compressionOf, COMPRESSIONS, fileNameOfUrl, handedName, LONG_SUFFIXES, memberRenaming } from '../../download/file-name';
+import {
+  compressionOf,
+  COMPRESSIONS,
+  fileNameOfUrl,
+  handedName,
+  LONG_SUFFIXES,
+  memberRenaming,
+} from '../../download/file-name';
 import { DownloadRequest } from '../../download/request';
 import { referencesIn, templatesIn } from './expressions';
 import { FileDigest, Unpacking } from './file-uses';
@@ -30,16 +37,17 @@ export function identityLocal(
   );
   const text = `trimspace(${origin.address})`;
   const essence =
-    checksum.kind === 'pinned'
-      ? bareDigest(text, checksum.algorithm)
-      : withoutCredentials(text);
+    checksum.kind === 'pinned' ? bareDigest(text, checksum.algorithm) : withoutCredentials(text);
   const whole = keepCompressed ? `format("%s packed", ${essence})` : essence;
   const member = extract && `format("%s member %s", ${whole}, "${Buffer.from(extract).toString('hex')}")`;
   return new PlainLocal(image, 'identity', () => shortHash(member ?? whole));
 }
 
 /** The name of the file that resources get, and how the published name has it unpacked. */
-export function namesOf(image: Construct, request: DownloadRequest): { fileName: string; unpacking: Unpacking } {
+export function namesOf(
+  image: Construct,
+  request: DownloadRequest,
+): { fileName: string; unpacking: Unpacking } {
   const { url, remoteFileName, keepCompressed, extract, checksum } = request;
   const unpacking = (compression: string, isKnownAtPlan: () => boolean): Unpacking => {
     const text = keepCompressed || extract ? '""' : compression;
@@ -81,7 +89,9 @@ export function digestOfLocalFile(image: Construct, request: DownloadRequest): F
 
 /** Nothing if only Terraform knows it. */
 function publishedName({ url, remoteFileName }: DownloadRequest): string | undefined {
-  return Token.isUnresolved(remoteFileName ?? url) ? undefined : (remoteFileName ?? fileNameOfUrl(new URL(url)));
+  return Token.isUnresolved(remoteFileName ?? url)
+    ? undefined
+    : (remoteFileName ?? fileNameOfUrl(new URL(url)));
 }
 
 /** The steps of `compressionOf`, as a Terraform expression. */

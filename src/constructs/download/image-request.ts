@@ -29,7 +29,9 @@ const OPTION_TYPES: Record<keyof DownloadedImageProps, string> = {
 export function checkOptions(image: Construct, props: DownloadedImageProps): void {
   const refusal = (problem: string) => new Error(`${image.node.path}: ${problem}`);
   if (typeof props !== 'object' || !props?.url) {
-    throw refusal("DownloadedImage needs a url and a checksum, as in { url: 'https://...', checksum: Checksum.locked() }.");
+    throw refusal(
+      "DownloadedImage needs a url and a checksum, as in { url: 'https://...', checksum: Checksum.locked() }.",
+    );
   }
   for (const [name, type] of Object.entries(OPTION_TYPES)) {
     const value = props[name as keyof DownloadedImageProps] ?? undefined;

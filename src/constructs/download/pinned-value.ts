@@ -22,8 +22,14 @@ const FOLDER_EXPRESSION = /^[\w.()]+$/;
  */
 export function pinnedValue(value: unknown, standIns: Map<string, string>, holdsPath: HoldsPath): unknown {
   return rewrite(value, (template, text) => [
-    ...[...walk(template)].flatMap((part) => (part.kind === 'template' ? foldersBeforePaths(part, text, holdsPath) : [])),
-    ...callsOnPaths([template], holdsPath).map(({ start, name }) => ({ start, end: start + name.length, text: '' })),
+    ...[...walk(template)].flatMap((part) =>
+      part.kind === 'template' ? foldersBeforePaths(part, text, holdsPath) : [],
+    ),
+    ...callsOnPaths([template], holdsPath).map(({ start, name }) => ({
+      start,
+      end: start + name.length,
+      text: '',
+    })),
     ...referencesOf(template).flatMap(({ start, end, names }) => {
       const standIn = standIns.get(addressOf(names));
       return standIn ? { start, end, text: standIn } : [];
@@ -34,7 +40,9 @@ export function pinnedValue(value: unknown, standIns: Map<string, string>, holds
 /** Whether `value` computes with a file's content, for which no identity can stand. */
 export function computesWithContent(value: unknown, holdsPath: HoldsPath): boolean {
   const templates = templatesIn(value);
-  const interpolated = new Set(templates.flatMap((template) => [...walk(template)]).flatMap(interpolationsOf));
+  const interpolated = new Set(
+    templates.flatMap((template) => [...walk(template)]).flatMap(interpolationsOf),
+  );
   return callsOnPaths(templates, holdsPath).some((call) => {
     const isInsertedWhole = INSERTS_FILE.test(call.name) && interpolated.has(call);
     return !RESTATES_PATH.test(call.name) && !HASHES_FILE.test(call.name) && !isInsertedWhole;
@@ -48,7 +56,8 @@ export function passesPathsOn(value: unknown, holdsPath: HoldsPath): boolean {
 
 function callsOnPaths(templates: Expression[], holdsPath: HoldsPath): Array<ExpressionOf<'call'>> {
   return callsIn(templates).filter(
-    ({ name, args: [first] }) => (RESTATES_PATH.test(name) || READS_FILE.test(name)) && first && holdsPath(first),
+    ({ name, args: [first] }) =>
+      (RESTATES_PATH.test(name) || READS_FILE.test(name)) && first && holdsPath(first),
   );
 }
 
@@ -65,11 +74,12 @@ function foldersBeforePaths({ parts }: ExpressionOf<'template'>, text: string, h
     const end = opening(path);
     const isBareReference = path.kind === 'traversal' && path.steps.every(({ kind }) => kind === 'attribute');
     if (!isBareReference || text[end - 1] !== '/' || !holdsPath(path)) return [];
-    for (let start = end; ; ) {
+    for (let start = end; ;) {
       while (PATH_CHARACTER.test(text.charAt(start - 1))) start--;
       if (text[start - 1] !== '}') return { start, end, text: '' };
       const before = interpolations.find((part) => part.end === start - 1);
-      if (!before || holdsPath(before) || !FOLDER_EXPRESSION.test(text.slice(before.start, before.end))) return [];
+      if (!before || holdsPath(before) || !FOLDER_EXPRESSION.test(text.slice(before.start, before.end)))
+        return [];
       start = opening(before);
     }
   });

@@ -27,7 +27,8 @@ export const RESOURCE_TYPES: Record<string, ResourceType | undefined> = {
     updatesWithoutFile: true,
     upload: {
       argument: 'local_file_path',
-      digest: (algorithm) => `self.properties.os_hash_algo == "${algorithm}" ? self.properties.os_hash_value : null`,
+      digest: (algorithm) =>
+        `self.properties.os_hash_algo == "${algorithm}" ? self.properties.os_hash_value : null`,
     },
   },
   local_file: { upload: { argument: 'source', digest: (algorithm) => `self.content_${algorithm}` } },

@@ -34,7 +34,8 @@ export class StackGraph {
 
   constructor(fragments: Fragment[]) {
     for (const fragment of fragments) {
-      for (const [kind, { prefix, labels }] of Object.entries(BLOCK_KINDS)) this.collect(prefix, labels, fragment[kind]);
+      for (const [kind, { prefix, labels }] of Object.entries(BLOCK_KINDS))
+        this.collect(prefix, labels, fragment[kind]);
       for (const moved of [fragment.moved].flat().filter(isObject)) {
         this.moves.push({ from: moveEnd(moved.from), to: moveEnd(moved.to) });
       }
@@ -59,7 +60,9 @@ export class StackGraph {
   dependantsOf(address: string): string[] {
     return [...this.bodies]
       .filter(([candidate]) => !GO_BETWEENS.includes(candidate.split('.')[0]!))
-      .filter(([, bodies]) => bodies.filter(isObject).some((body) => addressesIn(body.depends_on).includes(address)))
+      .filter(([, bodies]) =>
+        bodies.filter(isObject).some((body) => addressesIn(body.depends_on).includes(address)),
+      )
       .map(([candidate]) => candidate);
   }
 
@@ -78,16 +81,19 @@ export class StackGraph {
       const address = names.join('.');
       this.bodies.set(address, [...(this.bodies.get(address) ?? []), content]);
     } else if (isObject(content)) {
-      for (const [label, inner] of Object.entries(content)) this.collect([...names, label], labels - 1, inner);
+      for (const [label, inner] of Object.entries(content))
+        this.collect([...names, label], labels - 1, inner);
     }
   }
 
   private dependenciesOf(address: string): string[] {
     const bodies = this.bodies.get(address) ?? [];
-    const named = bodies.filter(isObject).flatMap(({ depends_on, lifecycle }) => [
-      ...addressesIn(depends_on),
-      ...addressesIn(isObject(lifecycle) ? lifecycle.replace_triggered_by : undefined),
-    ]);
+    const named = bodies
+      .filter(isObject)
+      .flatMap(({ depends_on, lifecycle }) => [
+        ...addressesIn(depends_on),
+        ...addressesIn(isObject(lifecycle) ? lifecycle.replace_triggered_by : undefined),
+      ]);
     const type = address.split('.').at(-2) ?? '';
     const provider = type.includes('_') ? [`provider.${type.split('_')[0]}`] : [];
     return [...referencesIn(templatesIn(bodies)).map(addressOf), ...named, ...provider];

@@ -22,7 +22,9 @@ export class StackWiring extends Construct {
 
   private constructor(private readonly stack: TerraformStack) {
     super(stack, ID);
-    new PlainMoves(this, 'moves', () => [...this.consumers.values()].flatMap((consumer) => this.movesOfHelpers(consumer)));
+    new PlainMoves(this, 'moves', () =>
+      [...this.consumers.values()].flatMap((consumer) => this.movesOfHelpers(consumer)),
+    );
     // The aspect runs even where validation is skipped. The validation sees what other aspects have added.
     Aspects.of(stack).add({ visit: (node) => void (node === stack && this.wire()) });
     this.node.addValidation({ validate: () => this.wire() });
@@ -59,7 +61,8 @@ export class StackWiring extends Construct {
     // Terraform extends the setting to everything that a resource depends on, where it may do harm.
     for (const consumer of this.consumers.values()) {
       const needs = [consumer.address, ...consumer.files.map(({ fetch }) => fetch.address)];
-      consumer.mayCreateBeforeDestroy = consumer.prefersCreateBeforeDestroy && !this.graph.dependOnResources(needs);
+      consumer.mayCreateBeforeDestroy =
+        consumer.prefersCreateBeforeDestroy && !this.graph.dependOnResources(needs);
     }
     return problems;
   }
@@ -72,7 +75,9 @@ export class StackWiring extends Construct {
     }
     const consumer = this.consumers.get(element) ?? new Consumer(element, this);
     this.consumers.set(element, consumer);
-    return consumer.wire(this.files).flatMap(({ key, files }) => this.refuse(files, `"${key}" of ${element.node.path}`));
+    return consumer
+      .wire(this.files)
+      .flatMap(({ key, files }) => this.refuse(files, `"${key}" of ${element.node.path}`));
   }
 
   private refuse(files: WiredFile[], place: string): string[] {
@@ -87,7 +92,9 @@ export class StackWiring extends Construct {
   private movesOfHelpers(consumer: Consumer): Array<{ from: string; to: string }> {
     return this.graph.movesTo(consumer.address).flatMap(({ from, to }) => {
       const targets = consumer.helpersAt(to.resource);
-      return consumer.helpersAt(from.resource).map((helper, index) => ({ from: helper + from.key, to: targets[index] + to.key }));
+      return consumer
+        .helpersAt(from.resource)
+        .map((helper, index) => ({ from: helper + from.key, to: targets[index] + to.key }));
     });
   }
 }
