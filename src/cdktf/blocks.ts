@@ -86,11 +86,21 @@ export class PlainMoves extends TerraformElement {
     private readonly moves: () => Array<{ from: string; to: string }>,
   ) {
     super(scope, id);
-    writeExactHcl(this);
   }
 
   override toTerraform(): unknown {
     const moved = this.moves();
+    return moved.length > 0 ? { moved } : {};
+  }
+
+  override toHclTerraform(): unknown {
+    const bare = (value: string) => ({
+      value,
+      isBlock: false,
+      type: 'simple',
+      storageClassType: 'reference',
+    });
+    const moved = this.moves().map(({ from, to }) => ({ from: bare(from), to: bare(to) }));
     return moved.length > 0 ? { moved } : {};
   }
 }

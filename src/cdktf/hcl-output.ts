@@ -39,11 +39,6 @@ function renderersOf(stack: TerraformStack): Array<() => string> {
 function renderFragment(fragment: Record<string, Body>, blocks: string[]): string {
   return Object.entries(fragment)
     .flatMap(([kind, content]) => {
-      if (kind === 'moved') {
-        return ([content].flat() as Body[]).map(
-          ({ from, to }) => `moved {\n  from = ${from}\n  to = ${to}\n}`,
-        );
-      }
       if (!['resource', 'data', 'ephemeral'].includes(kind)) return renderBlocks(kind, content, blocks);
       return Object.entries(content).flatMap(([type, named]) =>
         Object.entries(named as Body).flatMap(([name, body]) =>

@@ -5,7 +5,7 @@ export const COMPRESSIONS = ['gz', 'xz', 'zst', 'bz2'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
 
 /** These are unpacked too, but stay in the file's name, which deployed resources may already hold. */
-const LONG_SUFFIXES: Record<string, Compression> = { gzip: 'gz', zstd: 'zst', bzip2: 'bz2' };
+export const LONG_SUFFIXES: Record<string, Compression> = { gzip: 'gz', zstd: 'zst', bzip2: 'bz2' };
 
 const ARCHIVE_SUFFIXES = ['tar', 'zip', 'tgz', 'txz', 'tzst', 'tbz2', 'box', 'ova'];
 
