@@ -69,8 +69,8 @@ async function copyProject(project, flavour, manifest) {
     write(name, renameSource(fs.readFileSync(path.join(root, name), 'utf8'), flavour));
   }
   for (const name of manifest.bundledDependencies) {
-    const [from, to] = [root, project].map((folder) => path.join(folder, 'node_modules', name));
-    fs.cpSync(from, to, { recursive: true });
+    const within = (folder) => path.join(folder, 'node_modules', name);
+    fs.cpSync(within(root), within(project), { recursive: true });
   }
 }
 

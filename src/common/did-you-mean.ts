@@ -25,7 +25,8 @@ function editDistance(a: string, b: string, limit: number): number {
   if (Math.abs(a.length - b.length) > limit) return Infinity;
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;
-  const [left, right] = [a.slice(same), b.slice(same)];
+  const left = a.slice(same);
+  const right = b.slice(same);
   if (!left || !right) return left.length + right.length;
   const after = (inLeft: number, inRight: number) =>
     1 + editDistance(left.slice(inLeft), right.slice(inRight), limit - 1);

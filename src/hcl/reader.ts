@@ -43,7 +43,8 @@ export class Reader {
   }
 
   lineAt(offset: number): number {
-    let [low, high] = [0, this.lineStarts.length];
+    let low = 0;
+    let high = this.lineStarts.length;
     while (high - low > 1) {
       const middle = (low + high) >> 1;
       if (this.lineStarts[middle]! <= offset) low = middle;

@@ -30,7 +30,8 @@ function isText(piece: Piece | undefined): piece is Text {
 function stripAroundMarkers(pieces: Piece[]): void {
   pieces.forEach((piece, index) => {
     if (isText(piece)) return;
-    const [before, after] = [pieces[index - 1], pieces[index + 1]];
+    const before = pieces[index - 1];
+    const after = pieces[index + 1];
     if (piece.stripsAfter && isText(after))
       after.text = after.text.slice(after.text.search(NOT_SPACE_OR_END));
     if (piece.stripsBefore && isText(before)) {

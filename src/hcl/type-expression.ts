@@ -22,7 +22,8 @@ export function parseType(text: string): Type {
 function typeOf(node: Expression): Type {
   if (node.kind === 'reference' && PRIMITIVES.has(node.name)) return PRIMITIVES.get(node.name)!;
   if (node.kind === 'call' && node.args.length === 1) {
-    const [{ name }, argument] = [node, node.args[0]!];
+    const { name } = node;
+    const argument = node.args[0]!;
     if (name === 'list' || name === 'set' || name === 'map') return { kind: name, element: typeOf(argument) };
     if (name === 'tuple' && argument.kind === 'tuple')
       return { kind: name, elements: argument.items.map(typeOf) };

@@ -141,7 +141,8 @@ function notLocked(
     const message = `${address} is not locked${exists ? '' : ': there is no lock file yet'}.`;
     return finding(NOT_LOCKED, { location: { file: lockFile }, subject: address, message, remedy: RUN_LOCK });
   }
-  const [own, other] = [ENGINES[engine].title, ENGINES[ENGINES[engine].other].title];
+  const own = ENGINES[engine].title;
+  const other = ENGINES[ENGINES[engine].other].title;
   return finding(OTHER_ENGINE, {
     location: { file: lockFile, line: otherEntry.line },
     subject: address,

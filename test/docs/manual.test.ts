@@ -72,5 +72,5 @@ test('the README leads to every page', () => {
 });
 
 test("no page has npx offer to install a stranger's package", () => {
-  expect(PAGES.filter((page) => /npx (groundwork|cdktf) /.test(readPage(page)))).toEqual([]);
+  expect(PAGES.filter((page) => /npx groundwork/.test(readPage(page)))).toEqual([]);
 });

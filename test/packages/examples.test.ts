@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
+import ignore from 'ignore';
 import { Project } from '../support/project';
 import { succeeded } from '../support/run';
 import { root } from '../support/tools';
@@ -67,4 +68,10 @@ test('no example is left out', () => {
   expect(namesIn('typescript', 'python', 'go')).toHaveLength(
     examples.filter((each) => each.isDirectory()).length,
   );
+});
+
+test.each(namesIn('typescript', 'python', 'go'))('the %s example keeps its state out of git', (name) => {
+  const rules = ignore().add(fs.readFileSync(path.join(root, 'examples', name, '.gitignore'), 'utf8'));
+  const written = ['terraform.main.tfstate', 'terraform.main.tfstate.backup', 'cdktf.out/manifest.json'];
+  expect(rules.filter(written)).toEqual([]);
 });

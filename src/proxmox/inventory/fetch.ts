@@ -87,7 +87,9 @@ async function authenticate(setting: Setting, call: Call): Promise<Record<string
 }
 
 async function logIn(setting: Setting, call: Call): Promise<string> {
-  const [username, password, otp] = ['USERNAME', 'PASSWORD', 'OTP'].map(setting);
+  const username = setting('USERNAME');
+  const password = setting('PASSWORD');
+  const otp = setting('OTP');
   if (!username || !password) {
     throw new UserError(
       'Set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_AUTH_TICKET, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD.',

@@ -98,7 +98,8 @@ function syntaxError(text: string, source: string, message: string): UserError {
       return position ? Number(position) >= start.length : /end of JSON/.test(errorMessage(error));
     }
   };
-  let [good, bad] = [0, text.trimEnd().length];
+  let good = 0;
+  let bad = text.trimEnd().length;
   while (bad - good > 1) {
     const middle = (good + bad) >> 1;
     if (isUnfinished(text.slice(0, middle))) good = middle;

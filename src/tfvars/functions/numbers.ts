@@ -31,11 +31,8 @@ export const NUMBER_FUNCTIONS: Functions = {
     return numberValue(sign === '-' ? magnitude.negated().plus(0) : magnitude);
   },
   range: variadic((first, ...others) => {
-    const [start = 0, limit = 0, givenStep, surplus] = [
-      ...(others.length === 0 ? [numberValue(0)] : []),
-      first,
-      ...others,
-    ].map((value) => number(value).toNumber());
+    const given = [first, ...others].map((value) => number(value).toNumber());
+    const [start = 0, limit = 0, givenStep, surplus] = given.length === 1 ? [0, ...given] : given;
     const step = givenStep ?? (limit < start ? -1 : 1);
     if (![start, limit, step].every(Number.isSafeInteger)) throw new NotEvaluable('its range has fractions');
     const length = Math.ceil((limit - start) / step);

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdktf-groundwork/cdktf-groundwork-go/groundwork"
 	"github.com/hashicorp/terraform-cdk-go/cdktf"
@@ -16,6 +17,19 @@ var settings struct {
 	Platforms, Mirrors             *[]*string
 	Node, Url, Sha256, Destination *string
 	Login                          *groundwork.SshTargetOptions
+}
+
+type namedOutputs struct{ groundwork.CheckingAspect }
+
+func (*namedOutputs) CheckConstruct(construct constructs.IConstruct) {
+	if *construct.Node().Id() == "image" {
+		groundwork.Findings_Of(construct).Report(jsii.String("acme/name"), &groundwork.FindingOptions{
+			Message:  jsii.String("Vague."),
+			Remedy:   jsii.String("Rename it."),
+			Subject:  jsii.String("image"),
+			Severity: groundwork.Severity_INFO,
+		})
+	}
 }
 
 func main() {
@@ -73,6 +87,7 @@ func main() {
 		DependsOn:       &[]cdktf.ITerraformDependable{snippet},
 	})
 	cdktf.NewTerraformOutput(stack, jsii.String("image"), &cdktf.TerraformOutputConfig{Value: disk.FileId()})
+	groundwork.NewCheckingAspect_Override(&namedOutputs{}, app, nil)
 
 	app.Synth()
 	for _, finding := range *groundwork.Findings_Of(app).All() {

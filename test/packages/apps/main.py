@@ -9,6 +9,15 @@ settings = json.loads(Path("settings.json").read_text())
 login = settings["login"]
 where = {"node_name": "pve", "datastore_id": "local"}
 
+
+class NamedOutputs(groundwork.CheckingAspect):
+    def _check_construct(self, construct):
+        if construct.node.id == "image":
+            groundwork.Findings.of(construct).report(
+                "acme/name", message="Vague.", remedy="Rename it.", subject="image", severity=groundwork.Severity.INFO
+            )
+
+
 app = App()
 tfvars = groundwork.TfvarsAspect(app)
 groundwork.PlatformsAspect(app, platforms=settings["platforms"], mirrors=settings["mirrors"])
@@ -49,6 +58,7 @@ groundwork.SyncedDirectory(
     depends_on=[snippet],
 )
 TerraformOutput(stack, "image", value=disk.file_id)
+NamedOutputs(app)
 
 app.synth()
 for finding in groundwork.Findings.of(app).all:

@@ -2,9 +2,18 @@
 import * as fs from 'node:fs';
 import { App, TerraformOutput, TerraformStack, TerraformVariable } from 'cdktf';
 import * as groundwork from 'cdktf-groundwork';
+import { IConstruct } from 'constructs';
 
 const settings = JSON.parse(fs.readFileSync('settings.json', 'utf8'));
 const where = { nodeName: 'pve', datastoreId: 'local' };
+
+class NamedOutputs extends groundwork.CheckingAspect {
+  protected checkConstruct(construct: IConstruct) {
+    if (construct.node.id !== 'image') return;
+    const finding = { message: 'Vague.', remedy: 'Rename it.', subject: 'image' };
+    groundwork.Findings.of(construct).report('acme/name', { ...finding, severity: groundwork.Severity.INFO });
+  }
+}
 
 const app = new App();
 const tfvars = new groundwork.TfvarsAspect(app);
@@ -38,6 +47,7 @@ new groundwork.SyncedDirectory(stack, 'site', {
   dependsOn: [snippet],
 });
 new TerraformOutput(stack, 'image', { value: disk.fileId });
+new NamedOutputs(app);
 
 app.synth();
 for (const finding of groundwork.Findings.of(app).all) console.log(finding.ruleId, finding.subject);

@@ -8,8 +8,8 @@ import { Engine, providerMirror, root } from '../../support/tools';
 import { Flavour, install, Language, nodeToCarry, shell } from './languages';
 
 const IMAGE = 'a disk image';
-/** The app suppresses the first. The second is a warning, since the test provider has no SSH settings. */
-const FINDINGS = 'tfvars-undeclared spare\ndatastore-no-ssh proxmox\n';
+/** The app suppresses the first, and the last is its own. The test provider has no SSH settings. */
+const FINDINGS = 'tfvars-undeclared spare\ndatastore-no-ssh proxmox\nacme/name image\n';
 
 const COMMANDS = {
   typescript: {
