@@ -1,5 +1,6 @@
 import { App, TerraformElement, TerraformStack, TerraformVariable } from 'cdktf';
 import { IConstruct } from 'constructs';
+import { rememberSecret } from '../../cdktf/known-secrets';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { addressTypeOf, overridesOf, provisionalNameOf } from '../../cdktf/private-fields';
 import { formatFinding } from '../../common/finding';
@@ -38,7 +39,10 @@ export class AppVariables {
   private covered: Covered[] = [];
 
   read(variable: TerraformVariable): unknown {
-    return this.valueOf(variable, secretsOf(variable));
+    const secrets = secretsOf(variable);
+    const value = this.valueOf(variable, secrets);
+    if (secrets().has(variable.friendlyUniqueId)) rememberSecret(variable, value);
+    return value;
   }
 
   readAll(stack: TerraformStack): Record<string, unknown> {

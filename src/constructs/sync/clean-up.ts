@@ -2,9 +2,11 @@ import { Fn, ITerraformDependable, TerraformMetaArguments } from 'cdktf';
 import { Construct } from 'constructs';
 import { Cleanup, Site } from '../../sync/job';
 import { PlainResource } from '../../cdktf/blocks';
-import { SyncedDirectoryProps, TriggerResource } from './props';
+import { asText } from '../../cdktf/escape';
+import { forEachExpression } from '../../cdktf/private-fields';
+import { SyncOptions, TriggerResource } from './sync-options';
 import { requireStorable } from './target-settings';
-import { attributeOf, forEachExpression, templates, tokensIn, usesIterator } from './tokens';
+import { attributeOf, tokensIn, usesIterator } from './tokens';
 import { runnerProvisioner, triggerResource } from './trigger-resource';
 
 /** Its input can change without a replacement, which a `null_resource` has no way to do. */
@@ -23,7 +25,7 @@ export class CleanupResources {
 
   constructor(
     private readonly scope: Construct,
-    private readonly props: SyncedDirectoryProps,
+    private readonly props: SyncOptions,
   ) {
     const { dependsOn, forEach } = props;
     if (forEach) this.hostValues.push(Fn.lengthOf(forEachExpression(forEach)));
@@ -38,8 +40,8 @@ export class CleanupResources {
     requireStorable(site.target, 'deleteOnDestroy');
     const { ssh } = site.target;
     const where = { destination: site.destination, host: ssh?.host, port: ssh?.port, host_id: ssh?.hostId };
-    const place = triggerResource(host, 'place', KIND, templates(where), meta, () => ({
-      input: templates({ ...site, cleanupId: this.id }),
+    const place = triggerResource(host, 'place', KIND, asText(where), meta, () => ({
+      input: asText({ ...site, cleanupId: this.id }),
       ...runnerProvisioner(host, 'sync-leave', {
         when: 'destroy',
         command: '${self.id}',

@@ -1,13 +1,34 @@
+import { Construct } from 'constructs';
+import { literal, literalAroundTokens } from '../../cdktf/escape';
+import { knownSecretsIn } from '../../cdktf/known-secrets';
 import { UserError } from '../../common/errors';
-import { ancestorsOf, baseName, Bytes, isSafeRelativePath, Kind, toBytes, toText } from '../../sync/entry';
+import { defineRule, finding, RuleFinding } from '../../common/finding';
+import {
+  ancestorsOf,
+  baseName,
+  Bytes,
+  isSafeRelativePath,
+  Kind,
+  octal,
+  toBytes,
+  toText,
+} from '../../sync/entry';
 import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
-import { Permissions, permissionsBy, CheckedPermissionRule } from '../../sync/source/permissions';
-import { literal, literalAroundTokens, splitAtTokens } from '../../cdktf/escape';
+import { CheckedPermissionRule, Permissions, permissionsBy } from '../../sync/source/permissions';
+import { Scanned } from '../../sync/source/scan';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
-import { Source } from './source';
-import { fingerprint, hasTokens, tokensIn } from './tokens';
+import { Secrecy, secrecyOf } from './secrecy';
+import { fingerprint, textAroundTokens, tokensIn } from './tokens';
+
+const KEPT_PRIVATE = defineRule({
+  id: 'sync-generated-private',
+  severity: 'warning',
+  summary:
+    'A generated file is closed to other users although nothing says that it should be, or although a ' +
+    'permission rule for many files would open it. A service may be unable to read it.',
+});
 
 export interface Generated {
   /** The files, after the folders that they need and the source lacks. */
@@ -15,18 +36,21 @@ export interface Generated {
   /** What the plan shows of each, ready for the configuration. */
   readonly triggers: Record<string, string>;
   readonly hidden: string[];
+  readonly findings: RuleFinding[];
 }
 
 export function planGeneratedFiles(
+  scope: Construct,
   files: GeneratedFile[],
-  source: Source,
-  rules: CheckedPermissionRule[],
+  scanned: Scanned[],
+  permissionRules: CheckedPermissionRule[],
 ): Generated {
-  const generated: Generated = { entries: [], triggers: {}, hidden: [] };
+  const generated: Generated = { entries: [], triggers: {}, hidden: [], findings: [] };
   if (files.length === 0) return generated;
-  const kinds = new Map<Bytes, Kind>(source.scanned.map(({ path, kind }) => [path, kind]));
+  const kinds = new Map(scanned.map(({ path, kind }) => [path, kind]));
+  const permissionsOf = permissionsBy(permissionRules);
 
-  const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version?: string) => {
+  const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version = '') => {
     if (kind === 'folder' && kinds.get(path) === 'folder') return;
     if (kinds.has(path)) {
       throw new UserError(
@@ -34,39 +58,60 @@ export function planGeneratedFiles(
       );
     }
     kinds.set(path, kind);
-
     generated.entries.push({ path, text, ...permissions });
     generated.triggers[literal(keyOf({ path, kind }))] =
-      `${literal(describePermissions(permissions))} ${version ?? ''}`.trim();
+      `${literal(describePermissions(permissions))} ${version}`.trim();
   };
 
-  for (const { path, content, sensitive = hasTokens(content), contentVersion } of files) {
-    requireKnown("A generated file's path", [path]);
-    if (!isSafeRelativePath(path)) {
-      throw new UserError(
-        `A generated file's path is relative to the destination, as in "conf/app.env", not "${path}".`,
-      );
+  for (const file of files) {
+    const path = checkedPath(file.path);
+    for (const folder of [...ancestorsOf([path])].reverse()) {
+      add(folder, 'folder', permissionsOf(folder, 'folder', 0o755));
     }
-    const bytes = toBytes(path);
-    for (const folder of [...ancestorsOf([bytes])].reverse())
-      add(folder, 'folder', permissionsBy(rules)(folder, 'folder', 0o755));
-    // A rule for many files, such as `*`, was not written with this secret in mind.
-    const forSecret = (rule: CheckedPermissionRule) =>
-      baseName(rule.pattern) === baseName(path) ? rule : { ...rule, mode: rule.mode && rule.mode & 0o700 };
-    const permissions = permissionsBy(sensitive ? rules.map(forSecret) : rules)(
-      bytes,
-      'file',
-      sensitive ? 0o600 : 0o644,
-    );
-    const literalText = splitAtTokens(content)
-      .filter((_, index) => index % 2 === 0)
-      .join('\0');
-    const version =
-      contentVersion === undefined
-        ? fingerprint(content)
-        : `${literalAroundTokens(contentVersion)} ${fingerprint(literalText)}`;
-    add(bytes, 'file', permissions, content, version);
-    if (sensitive) generated.hidden.push(content, ...tokensIn(content));
+    const secrecy = secrecyOf(scope, file);
+    const ordinary = permissionsOf(path, 'file', 0o644);
+    const permissions = secrecy === 'public' ? ordinary : privatePermissions(file.path, permissionRules);
+    add(path, 'file', permissions, file.content, versionOf(file));
+    generated.findings.push(...explainPrivacy(file.path, secrecy, permissions, ordinary));
+    generated.hidden.push(...knownSecretsIn(scope, file.content));
+    if (secrecy !== 'public') generated.hidden.push(file.content, ...tokensIn(file.content));
   }
   return generated;
+}
+
+function checkedPath(path: string): Bytes {
+  requireKnown("A generated file's path", [path]);
+  if (isSafeRelativePath(path)) return toBytes(path);
+  throw new UserError(
+    `A generated file's path is relative to the destination, as in "conf/app.env", not "${path}".`,
+  );
+}
+
+function versionOf({ content, contentVersion }: GeneratedFile): string {
+  if (contentVersion === undefined) return fingerprint(content);
+  return `${literalAroundTokens(contentVersion)} ${fingerprint(textAroundTokens(content))}`;
+}
+
+/** A rule for many files, such as `*`, was not written with this secret in mind, and opens it to nobody. */
+function privatePermissions(path: string, permissionRules: CheckedPermissionRule[]): Permissions {
+  const narrowed = permissionRules.map((rule) =>
+    baseName(rule.pattern ?? path) === baseName(path)
+      ? rule
+      : { ...rule, mode: rule.mode && rule.mode & 0o700 },
+  );
+  return permissionsBy(narrowed)(toBytes(path), 'file', 0o600);
+}
+
+function explainPrivacy(path: string, secrecy: Secrecy, given: Permissions, ordinary: Permissions) {
+  if (given.mode === ordinary.mode || (secrecy === 'secret' && !ordinary.explicit)) return [];
+  const reason = secrecy === 'secret' ? 'it counts as a secret' : 'its value from Terraform may be a secret';
+  return [
+    finding(KEPT_PRIVATE, {
+      subject: path,
+      message: `${path} gets mode ${octal(given.mode)} and not ${octal(ordinary.mode)}, because ${reason}.`,
+      remedy: ordinary.explicit
+        ? `Set "sensitive: false" on it, or give its mode in a last rule with the pattern "${path}".`
+        : 'Set "sensitive: false" on it if other users may read it, and otherwise "sensitive: true".',
+    }),
+  ];
 }

@@ -2,19 +2,20 @@ import { ITerraformDependable, ITerraformIterator } from 'cdktf';
 import { Construct } from 'constructs';
 import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
-
+import { asText, unmarked } from '../../cdktf/escape';
+import { forEachExpression } from '../../cdktf/private-fields';
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
 import { runnerCommand } from '../runner/runner-command';
 import { CleanupResources } from './clean-up';
 import { recordForDiff } from './diff-record';
 import { stageJob } from './job-file';
-import { SyncedDirectoryProps, TriggerResource } from './props';
+import { SyncOptions, TriggerResource } from './sync-options';
 import { requireStorable } from './target-settings';
 import { runnerProvisioner, triggerResource, Triggers } from './trigger-resource';
-import { attributeOf, forEachExpression, templates, unmarked, usesIterator } from './tokens';
+import { attributeOf, usesIterator } from './tokens';
 
 export interface HostPlan {
-  readonly props: SyncedDirectoryProps;
+  readonly props: SyncOptions;
   readonly site: Site;
   readonly job: Omit<SyncJob, keyof Site>;
   /** What is synced, as opposed to where. */
@@ -59,7 +60,7 @@ export function declareHostSync(
 function placeTriggers({ destination, target: { ssh, sudo, stateDirectory } }: Site): Triggers {
   const { host, port, user, hostId } = ssh ?? {};
   const texts = { destination, host, port, user, host_id: hostId, state_directory: stateDirectory };
-  return { ...templates(texts), sudo: sudo ? 'true' : undefined };
+  return { ...asText(texts), sudo: sudo ? 'true' : undefined };
 }
 
 /** A data source that compares the host with its manifest at each plan. */

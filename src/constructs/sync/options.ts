@@ -1,30 +1,26 @@
+import { didYouMean } from '../../common/did-you-mean';
 import { UserError } from '../../common/errors';
-import { checkForm } from '../../sync/checks';
+import { checkedHostPath, checkForm } from '../../sync/checks';
 import { isSafeRelativePath } from '../../sync/entry';
 import { Hook, Hooks, Releases } from '../../sync/job';
+import { slices } from '../../sync/lists';
 import { CheckedPermissionRule } from '../../sync/source/permissions';
-import type { SourceOptions } from './source';
-import { PermissionRule, SyncedDirectoryProps } from './props';
+import { PathHook, PermissionRule, SyncedDirectoryProps } from './props';
+import { SyncOptions } from './sync-options';
 import { Target } from './target';
 import { hasCollectionToken, hasTokens } from './tokens';
 
-export function sourceOptionsOf(props: SyncedDirectoryProps): SourceOptions {
-  return {
-    exclude: patterns('exclude', props.exclude),
-    permissions: (props.permissions ?? []).map(ruleOf),
-    showDiff: patterns('showDiff', props.showDiff),
-  };
+// Turns options of the right types into what the job needs, and refuses values that make no sense.
+
+/** One with a token is checked at apply. */
+export function destinationOf(destination: string): string {
+  return hasTokens(destination) ? destination : checkedHostPath('destination', destination);
 }
 
-export function hooksOf(props: SyncedDirectoryProps): Hooks {
+export function hooksOf(props: SyncOptions, onPathChange: PathHook[]): Hooks {
   const timeoutSeconds = wholeNumber('hookTimeoutSeconds', props.hookTimeoutSeconds ?? 300, 1);
-  const plain = (commands: string[] = []): Hook[] => {
-    if (Array.isArray(commands)) {
-      return commands.map((command) => ({ command, timeoutSeconds }));
-    }
-    throw new UserError('Hooks are a list of commands that is known at synth. Each command may hold tokens.');
-  };
-  const byPath = (props.onPathChange ?? []).map((hook): Hook => {
+  const plain = (commands: string[] = []): Hook[] => commands.map((command) => ({ command, timeoutSeconds }));
+  const byPath = onPathChange.map((hook): Hook => {
     if (hook.paths.length === 0) throw new UserError('Each hook in onPathChange needs a pattern in "paths".');
     return {
       command: hook.command,
@@ -52,10 +48,15 @@ export function hooksOf(props: SyncedDirectoryProps): Hooks {
   };
 }
 
-export function releasesOf({ releases, inPlace = [] }: SyncedDirectoryProps): Releases | undefined {
+export function releasesOf(props: SyncedDirectoryProps): Releases | undefined {
+  const { releases } = props;
   if (!releases) return undefined;
-  if (inPlace.length > 0) {
-    throw new UserError('A release never changes, so "inPlace" cannot go with "releases". Remove one.');
+  const other = (['inPlace', 'preserve', 'purge'] as const).find((option) => props[option]?.length);
+  if (other) {
+    throw new UserError(
+      `A release never changes, so "${other}" cannot go with "releases". ` +
+        'List what the host keeps for itself in releases.shared.',
+    );
   }
   const { keep = 5, shared = [] } = releases;
   requireKnown('The paths in releases.shared', shared);
@@ -75,21 +76,33 @@ export function releasesOf({ releases, inPlace = [] }: SyncedDirectoryProps): Re
 }
 
 /** The hosts in the order of their rollout. The one of `target` has no name. */
-export function batchesOf(props: SyncedDirectoryProps): Array<Array<[name: string | undefined, Target]>> {
-  const { target, targets, forEach, batchSize } = props;
+export function batchesOf(props: SyncOptions): Array<Array<[name: string | undefined, Target]>> {
+  const { target, targets, forEach, batchSize, canaries = [] } = props;
   if (!target === !targets) throw new UserError('Give either "target" or "targets".');
   if (forEach && targets) throw new UserError('forEach takes one "target", made from the iterator.');
-  if (target) {
-    if (batchSize === undefined) return [[[undefined, target]]];
+  if (!targets) {
+    if (batchSize === undefined && canaries.length === 0) return [[[undefined, target!]]];
     throw new UserError(
-      'Batches need a host count known at synth. List the hosts in "targets"; each may be a token.',
+      'Batches need a host count known at synth. List the hosts in "targets"; each may be a token, ' +
+        'and "perTarget" gives each its own files.',
     );
   }
-  const names = Object.keys(targets!).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+  const names = Object.keys(targets).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
   requireKnown('The names in targets', names);
+  requireTargetNames('canaries', canaries, props);
   const size = wholeNumber('batchSize', batchSize ?? (names.length || 1), 1);
-  return Array.from({ length: Math.ceil(names.length / size) }, (_, batch) =>
-    names.slice(batch * size, (batch + 1) * size).map((name) => [name, targets![name]!]),
+  const first = names.filter((name) => canaries.includes(name));
+  const rest = names.filter((name) => !canaries.includes(name));
+  return [first, ...slices(rest, size)]
+    .filter((batch) => batch.length > 0)
+    .map((batch) => batch.map((name) => [name, targets[name]!]));
+}
+
+export function requireTargetNames(option: string, names: string[], { targets = {} }: SyncOptions): void {
+  const stranger = names.find((name) => !Object.hasOwn(targets, name));
+  if (stranger === undefined) return;
+  throw new UserError(
+    `${option} names "${stranger}", which is not a name in "targets".${didYouMean(stranger, Object.keys(targets))}`,
   );
 }
 
@@ -107,18 +120,28 @@ export function requireKnown(what: string, texts: Array<string | undefined>): vo
   throw new UserError(`${what} must be known at synth, and cannot hold a token.`);
 }
 
-function ruleOf({ pattern, mode, directoryMode, owner, group }: PermissionRule): CheckedPermissionRule {
+export function permissionRuleOf(rule: PermissionRule): CheckedPermissionRule {
+  const { pattern, mode, directoryMode, owner, group } = rule;
   patterns('permissions', [pattern]);
-  requireKnown('The values in permissions', [mode, directoryMode, owner, group]);
+  if ((mode ?? directoryMode ?? owner ?? group) !== undefined) return { pattern, ...permissionsOf(rule) };
+  throw new UserError(
+    `The permission rule for "${pattern}" sets nothing. Give it a mode, directoryMode, owner or group. ` +
+      'In Python, write PermissionRule(directory_mode=…), since a dict takes only these spellings.',
+  );
+}
+
+export function permissionsOf(given: Omit<PermissionRule, 'pattern'>): CheckedPermissionRule {
+  const { mode, directoryMode, owner, group } = given;
+  requireKnown('A mode, owner or group', [mode, directoryMode, owner, group]);
   checkForm('owner', 'account', owner);
   checkForm('group', 'account', group);
-  return { pattern, mode: modeOf(mode), directoryMode: modeOf(directoryMode), owner, group };
+  return { mode: modeOf(mode), directoryMode: modeOf(directoryMode), owner, group };
 }
 
 function modeOf(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
-  if (typeof text === 'string' && /^0?[0-7]{3,4}$/.test(text)) return parseInt(text, 8);
-  throw new UserError(`A mode is a string of octal digits such as "0640", not ${JSON.stringify(text)}.`);
+  if (/^0?[0-7]{3,4}$/.test(text)) return parseInt(text, 8);
+  throw new UserError(`A mode is a string of octal digits such as "0640", not "${text}".`);
 }
 
 function wholeNumber(option: string, value: number, least: number): number {

@@ -1,5 +1,4 @@
-import { ITerraformDependable, ITerraformIterator } from 'cdktf';
-import { Target } from './target';
+import { HookOptions, SyncOptions } from './sync-options';
 
 /** Sets permissions on the host for the paths that match. Later rules win. */
 export interface PermissionRule {
@@ -62,7 +61,7 @@ export interface GeneratedFile {
   /**
    * Gives the file mode 0600, and keeps its content out of the log. No content ever reaches the state.
    *
-   * @default - true if the content holds a token
+   * @default - true if the content holds a token that may be a secret, or a sensitive value from `TfvarsAspect.read`
    */
   readonly sensitive?: boolean;
 
@@ -93,53 +92,31 @@ export interface ReleaseOptions {
   readonly shared?: string[];
 }
 
-/** The kind of resource that stands for a sync in the state. */
-export enum TriggerResource {
-  /** Built into Terraform 1.4 and later, and into OpenTofu. */
-  TERRAFORM_DATA = 'terraform_data',
-  /** From the hashicorp/null provider. */
-  NULL_RESOURCE = 'null_resource',
+/** What differs for one host of `targets`. Each list of hooks replaces the common one. */
+export interface TargetOverrides extends HookOptions {
+  /**
+   * Files for this host only. One with the path of a common generated file takes its place.
+   *
+   * @default - only the common ones
+   */
+  readonly generatedFiles?: GeneratedFile[];
 }
 
 /** Options of `SyncedDirectory`. */
-export interface SyncedDirectoryProps {
-  /** The local folder, relative to the working directory. It is read when the construct is created. */
-  readonly source: string;
+export interface SyncedDirectoryProps extends SyncOptions {
+  /**
+   * The local folder, relative to the working directory. It is read when the construct is created.
+   *
+   * @default - only `generatedFiles` are synced
+   */
+  readonly source?: string;
 
   /** The absolute path on the host that receives the content of `source`. */
   readonly destination: string;
 
   /**
-   * The machine to sync to.
-   *
-   * @default - `targets` is given
-   */
-  readonly target?: Target;
-
-  /**
-   * A fleet, by names that stay the same. Each host has a resource of its own.
-   *
-   * @default - `target` is given
-   */
-  readonly targets?: Record<string, Target>;
-
-  /**
-   * Syncs once for each element. Use its values in `target`, the destination, hooks and generated files.
-   *
-   * @default - no iteration
-   */
-  readonly forEach?: ITerraformIterator;
-
-  /**
-   * Rolls `targets` out this many at a time, in the order of their names, and stops at the first failure.
-   *
-   * @default - all at once
-   */
-  readonly batchSize?: number;
-
-  /**
-   * What to leave out, in gitignore syntax. `.git`, `.terraform`, `cdktf.out`, state files and tfvars
-   * are left out too, unless a pattern such as `!*.tfvars` brings them back.
+   * What to leave out, in gitignore syntax. `.git`, `.terraform`, `cdktf.out`, state files, tfvars and
+   * litter such as `.DS_Store` are left out too, unless a pattern such as `!*.tfvars` brings them back.
    *
    * @default - only those
    */
@@ -212,36 +189,6 @@ export interface SyncedDirectoryProps {
   readonly showDiff?: string[];
 
   /**
-   * Shell commands that run on the host in a copy of the new tree. A failure changes nothing.
-   *
-   * @default - none
-   */
-  readonly validate?: string[];
-
-  /**
-   * Shell commands that run after `validate` and only if something will change, such as to drain the host.
-   * A failure changes nothing.
-   *
-   * @default - none
-   */
-  readonly beforeChange?: string[];
-
-  /**
-   * Shell commands that check the new files in place, before `onChange`. A failure brings the previous
-   * files back.
-   *
-   * @default - none
-   */
-  readonly verify?: string[];
-
-  /**
-   * Shell commands that run in the destination, in order, once the files are in place.
-   *
-   * @default - none
-   */
-  readonly onChange?: string[];
-
-  /**
    * Commands for certain paths, which run after `onChange`.
    *
    * @default - none
@@ -249,79 +196,46 @@ export interface SyncedDirectoryProps {
   readonly onPathChange?: PathHook[];
 
   /**
-   * Shell commands that run after the hooks. If they or the hooks fail, the previous files come back.
+   * Files and hooks for single hosts, by their names in `targets`.
    *
-   * @default - none, and no rollback
+   * @default - all hosts get the same
    */
-  readonly healthCheck?: string[];
+  readonly perTarget?: Record<string, TargetOverrides>;
+}
+
+/** A file, link or folder that a sync places. */
+export interface SyncedEntry {
+  /** Relative to the destination. */
+  readonly path: string;
+
+  /** In octal, such as `0644`. */
+  readonly mode: string;
 
   /**
-   * Shell commands that undo `beforeChange`. They run last, once the host is healthy, also after a rollback.
+   * The owner that a rule gives it.
    *
-   * @default - none
+   * @default - no rule does
    */
-  readonly afterChange?: string[];
+  readonly owner?: string;
 
   /**
-   * How many tries of the health check may fail.
+   * The group that a rule gives it.
    *
-   * @default 5
+   * @default - no rule does
    */
-  readonly healthCheckAttempts?: number;
+  readonly group?: string;
 
   /**
-   * The pause between those tries.
+   * Where it points.
    *
-   * @default 2
+   * @default - it is no link
    */
-  readonly healthCheckIntervalSeconds?: number;
+  readonly linkTarget?: string;
 
   /**
-   * The pause between the hooks and the first try of the health check.
+   * The name of the host that gets this generated file.
    *
-   * @default 3
+   * @default - all hosts get the same
    */
-  readonly healthCheckDelaySeconds?: number;
-
-  /**
-   * How many tries in a row must pass.
-   *
-   * @default 1
-   */
-  readonly healthCheckSuccesses?: number;
-
-  /**
-   * How long each command may take.
-   *
-   * @default 300
-   */
-  readonly hookTimeoutSeconds?: number;
-
-  /**
-   * Makes each plan connect to the host, and show files that were edited or deleted there.
-   *
-   * @default false
-   */
-  readonly detectDrift?: boolean;
-
-  /**
-   * Removes what was placed on destroy, and from the old place once every sync has succeeded.
-   *
-   * @default false
-   */
-  readonly deleteOnDestroy?: boolean;
-
-  /**
-   * The kind of resource that stands for the sync.
-   *
-   * @default TriggerResource.TERRAFORM_DATA
-   */
-  readonly triggerResource?: TriggerResource;
-
-  /**
-   * What must exist before the sync starts.
-   *
-   * @default - only what its tokens refer to
-   */
-  readonly dependsOn?: ITerraformDependable[];
+  readonly targetName?: string;
 }

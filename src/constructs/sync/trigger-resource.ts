@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { BlockBody, PlainResource } from '../../cdktf/blocks';
 import { NULL_PROVIDER, requireProvider } from '../../cdktf/providers';
 import { runnerCommand } from '../runner/runner-command';
-import { TriggerResource } from './props';
+import { TriggerResource } from './sync-options';
 
 /** Ready for the configuration. Unset values and empty maps are left out, so a new option plans nothing. */
 export type Triggers = Record<string, string | Record<string, string> | undefined>;

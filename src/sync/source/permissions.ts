@@ -3,7 +3,8 @@ import { Patterns } from '../patterns';
 
 /** A user's `PermissionRule`, with its modes as numbers. */
 export interface CheckedPermissionRule extends Ownership {
-  readonly pattern: string;
+  /** Absent for the one file of a `SyncedFile`. */
+  readonly pattern?: string;
   readonly mode?: number;
   readonly directoryMode?: number;
 }
@@ -18,7 +19,7 @@ export interface Permissions extends Ownership {
 export function permissionsBy(
   rules: CheckedPermissionRule[],
 ): (path: Bytes, kind: Kind, sourceMode: number) => Permissions {
-  const compiled = rules.map((rule) => ({ rule, patterns: new Patterns([rule.pattern]) }));
+  const compiled = rules.map((rule) => ({ rule, patterns: new Patterns([rule.pattern ?? '*']) }));
   return (path, kind, sourceMode) => {
     let ruled: number | undefined;
     let owner: string | undefined;

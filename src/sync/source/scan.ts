@@ -6,6 +6,10 @@ import { exclusionsBy } from './exclusions';
 
 /** The user's local folder or file. */
 export interface Source {
+  /** From the working directory. */
+  readonly path: string;
+  /** What else decides its entries. */
+  readonly selection: string[];
   /** Matching patterns is slow, so `wasIncluded` says by an entry's `nameOf` that it has passed them before. */
   scan(wasIncluded: (name: Bytes) => boolean): Scan;
   localPathOf(path: Bytes): Bytes;
@@ -73,7 +77,7 @@ export function folderSource(root: string, exclude: string[], skippedFolder: str
     }
     return found;
   }
-  return { scan, localPathOf: (path) => prefix + path };
+  return { path: root, selection: exclude, scan, localPathOf: (path) => prefix + path };
 }
 
 /** One file, which may be reached through links, under the name that it gets on the host. */
@@ -83,11 +87,16 @@ export function fileSource(file: string, name: string): Source {
     found.add(toBytes(name), 'file', fs.statSync(file));
     return found;
   }
-  return { scan, localPathOf: () => toBytes(file) };
+  return { path: file, selection: [name], scan, localPathOf: () => toBytes(file) };
 }
 
 /** For a sync that has only generated files. */
-export const NO_SOURCE: Source = { scan: () => new Scan(), localPathOf: (path) => path };
+export const NO_SOURCE: Source = {
+  path: '',
+  selection: [],
+  scan: () => new Scan(),
+  localPathOf: (path) => path,
+};
 
 export function linkTarget(source: Source, link: Bytes): Bytes {
   const target = fs.readlinkSync(toLocalPath(source.localPathOf(link)), 'latin1');

@@ -11,7 +11,7 @@ import { nameOf } from './scan';
 
 // A snapshot is the copy of a source in the stack folder: packs of bytes, an index, and a summary.
 
-const VERSION = 4;
+const VERSION = 5;
 const SUMMARY = 'summary.json';
 const ROWS_AT_ONCE = 2000;
 
