@@ -65,7 +65,8 @@ export function parentOf(path: Bytes): Bytes {
 }
 
 export function baseName(path: string): string {
-  return path.replace(/\/$/, '').replace(/^.*\//s, '');
+  const end = path.endsWith('/') ? path.length - 1 : path.length;
+  return path.slice(path.lastIndexOf('/', end - 1) + 1, end);
 }
 
 /** Every folder above any of `paths`, without the destination. */

@@ -158,6 +158,64 @@ test("excludes follow gitignore, and leave out Terraform's and git's own files",
   expect(Object.keys(listingOf(site))).toEqual(['A.LOG', 'demo.tfvars', 'keep.log', 'x/tmp']);
 });
 
+test("file managers' and editors' litter stays behind, unless it is named", () => {
+  const litter = ['.DS_Store', 'dir/._b.txt', 'dir/Thumbs.db', 'desktop.ini', '..env.swp', '.#a.txt', '__MACOSX/x'];
+  const site = new Site(undefined, { ...files, ...Object.fromEntries(litter.map((name) => [name, ''])) });
+  expect(hashOf(site)).toBe(hashOf(new Site(undefined, files)));
+  site.props = { exclude: ['!.DS_Store', '!._*'] };
+  expect(Object.keys(listingOf(site))).toEqual(['.DS_Store', 'a.txt', 'dir/._b.txt', 'dir/b.txt']);
+});
+
+test.each([
+  ['NFC', 'NFD'],
+  ['NFD', 'NFC'],
+])('a pattern in %s matches a name in %s', (ofPattern, ofName) => {
+  const site = new Site(undefined, { a: '', ['résumé.pdf'.normalize(ofName)]: '' });
+  site.props = { exclude: ['résumé.pdf'.normalize(ofPattern)] };
+  expect(Object.keys(listingOf(site))).toEqual(['a']);
+});
+
+test('an excluded folder stays out when it takes the place of a file that was synced', () => {
+  const site = new Site(undefined, { a: '', tmp: '' });
+  site.props = { exclude: ['tmp/'] };
+  site.stage();
+  site.remove('tmp');
+  site.edit({ 'tmp/x': '' });
+  expect(Object.keys(listingOf(site))).toEqual(['a']);
+});
+
+test('files and folders list what is synced', () => {
+  const site = new Site(undefined, { ...files, 'tls.key': 'k', 'x.log': '' });
+  fs.symlinkSync('a.txt', `${site.source}/link`);
+  site.props = {
+    exclude: ['*.log'],
+    permissions: [
+      { pattern: '*.key', mode: '0600', owner: 'www-data' },
+      { pattern: 'dir/', directoryMode: '0750', group: 'staff' },
+    ],
+    generatedFiles: [{ path: 'conf/é', content: 'x', sensitive: true }],
+  };
+  const synced = site.stage();
+  expect(synced.files).toStrictEqual([
+    { path: 'a.txt', mode: '0644' },
+    { path: 'conf/é', mode: '0600' },
+    { path: 'dir/b.txt', mode: '0644', group: 'staff' },
+    { path: 'link', mode: '0777', linkTarget: 'a.txt' },
+    { path: 'tls.key', mode: '0600', owner: 'www-data' },
+  ]);
+  expect(synced.folders).toStrictEqual([
+    { path: 'conf', mode: '0755' },
+    { path: 'dir', mode: '0750', group: 'staff' },
+  ]);
+});
+
+test('generated files need no source', async () => {
+  const site = new Site(undefined, {});
+  site.props = { source: undefined, generatedFiles: [{ path: 'conf/app.ini', content: 'x' }] };
+  await site.sync();
+  expect(readTree(site.destination)).toEqual({ conf: '755/', 'conf/app.ini': '644 x' });
+});
+
 test('a broad negation does not bring state or variables back', () => {
   const site = new Site(undefined, {
     'app/x.json': '',
@@ -211,7 +269,6 @@ describe('bad input is refused at synth', () => {
   const ssh = (options) => () => ({ target: Target.ssh({ host: 'a.example', ...options }) });
   test.each<[any, string]>([
     [{ source: 'missing' }, 'main/site: source "missing" is not a folder'],
-    [{ source: 'site/a.txt' }, 'is not a folder'],
     [{ source: '' }, 'is not a folder'],
     [() => ({ source: Fn.lower('X') }), 'source must be known at synth'],
     [{ destination: '' }, 'must be an absolute path'],
@@ -221,7 +278,42 @@ describe('bad input is refused at synth', () => {
     [{ exclude: ['*'] }, 'set allowEmptySource'],
     [{ exclude: ['*'], generatedFiles: [{ path: 'env', content: '' }] }, 'set allowEmptySource'],
     [() => ({ onChange: [`echo ${Fn.split(',', 'a')[0]}`] }), 'Use Fn.element'],
-    [{ onChange: 'reload' }, 'a list of commands that is known at synth'],
+    [{ source: undefined }, 'main/site: There is nothing to sync'],
+    [{ source: 'site/a.txt' }, 'Sync one file with SyncedFile'],
+    [{ source: ['site'] }, 'source must be a string, not a list'],
+    [{ destination: undefined }, 'destination is missing'],
+    [{ onChange: 'reload' }, 'onChange must be a list in [brackets]'],
+    [{ onChange: [['a', 'b']] }, 'onChange[0] must be a string, not a list'],
+    [{ exclude: '*.log' }, 'main/site: exclude must be a list in [brackets]'],
+    [{ exclude: [/log/] }, 'exclude[0] must be a string'],
+    [{ excludes: ['.env'] }, 'There is no option excludes. Write "exclude"'],
+    [{ deleteOnDestroy: 'false' }, 'deleteOnDestroy must be true or false, not a string'],
+    [{ target: { host: 'a.example' } }, 'target must be made by Target.ssh('],
+    [{ targets: [Target.local()] }, 'targets must be an object whose keys are names'],
+    [{ targets: { a: 'a.example' } }, 'targets.a must be made by Target.ssh('],
+    [{ forEach: ['a'] }, 'forEach must be an iterator'],
+    [{ dependsOn: ['vm'] }, 'dependsOn[0] must be a resource'],
+    [{ permissions: [{ pattern: '*', mode: 0o600 }] }, 'not a number. Write "0600"'],
+    [{ permissions: [{ pattern: '*', directoryMode: 755 }] }, 'not a number. Write "0755"'],
+    [{ permissions: [{ pattern: 'dir/' }] }, 'The permission rule for "dir/" sets nothing'],
+    [{ permissions: [{ pattern: '*', directory_mode: '0750' }] }, 'Write "directoryMode"'],
+    [{ permissions: { pattern: '*', mode: '0600' } }, 'permissions must be a list'],
+    [{ generatedFiles: [{ path: 'x' }] }, 'generatedFiles[0].content is missing'],
+    [{ generatedFiles: [{ path: 'x', content: Buffer.from('') }] }, 'must be a string, not a Buffer'],
+    [{ onPathChange: [{ paths: 'dir/', command: ':' }] }, 'onPathChange[0].paths must be a list'],
+    [{ exclude: ['site/.env'] }, 'Write "/.env"'],
+    [{ permissions: [{ pattern: '/site/tls/*.key', mode: '0600' }] }, 'Write "/tls/*.key"'],
+    [{ onPathChange: [{ paths: ['site/dir/**'], command: ':' }] }, 'in onPathChange matches nothing'],
+    [{ destination: '/srv/www', preserve: ['/srv/www/local.ini'] }, 'Write "/local.ini"'],
+    [{ healthCheckSuccesses: 0 }, 'healthCheckSuccesses must be a whole number, 1 or more'],
+    [{ releases: true }, 'releases must be an object such as { keep: … }'],
+    [{ releases: { keep: 0 } }, 'releases.keep must be a whole number'],
+    [{ releases: {}, purge: ['x'] }, '"purge" cannot go with "releases"'],
+    [{ releases: { shared: ['../x'] } }, 'takes plain paths inside a release'],
+    [{ releases: { shared: ['up/', 'up/x'] } }, '"up/" covers "up/x"'],
+    [{ releases: { shared: ['.env'] }, generatedFiles: [{ path: '.env', content: '' }] }, 'would never arrive'],
+    [{ targets: { web1: Target.local() }, canaries: ['web2'] }, 'Did you mean "web1"?'],
+    [{ perTarget: { web1: {} } }, 'perTarget names "web1", which is not a name in "targets"'],
     [{ exclude: ['./dir'] }, 'Write "/dir"'],
     [{ permissions: [{ pattern: '*', mode: 'rw' }] }, 'octal digits'],
     [{ permissions: [{ pattern: '*', owner: 'a b' }] }, 'name or number of a user'],

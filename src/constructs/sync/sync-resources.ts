@@ -53,7 +53,8 @@ export class SyncResources {
     this.planGenerated();
 
     // Its random id tells this construct in this state from every other that shares a destination.
-    const owner = triggerResource(scope, 'owner', kind, {}).getStringAttribute('id');
+    const owner = triggerResource(scope, 'owner', kind, {});
+    const ownerId = owner.getStringAttribute('id');
     const cleanups = props.deleteOnDestroy ? new CleanupResources(scope, props) : undefined;
     const listing = { files: snapshot.listingReference, text: literals(snapshot.texts) };
     const isFleet = Boolean(props.targets || forEach);
@@ -63,7 +64,7 @@ export class SyncResources {
       after = batch.map(([name, target]) => {
         const host = name === undefined ? scope : new Construct(scope, `host-${name}`);
         const settings = settingsOf(target, stackFolderOf(scope));
-        const site: Site = { version: JOB_VERSION, target: settings, destination, owner };
+        const site: Site = { version: JOB_VERSION, target: settings, destination, owner: ownerId };
         const { job, triggers } = this.workFor(name);
         const hasReleases = placing.releases !== undefined;
         refuseConflicts({ scope: host, site, forEach, snapshot, generated: job.generated, hasReleases });
@@ -75,7 +76,7 @@ export class SyncResources {
     }
     cleanups?.sweepAfter(this.syncs);
 
-    this.finished = isFleet ? declareFleetListing(scope, kind, listing, this.syncs) : this.syncs[0]!;
+    this.finished = isFleet ? declareFleetListing(scope, kind, listing, this.syncs, owner) : this.syncs[0]!;
     this.contentHash = this.hashContent();
     scope.node.defaultChild = this.syncs[0];
   }

@@ -1,4 +1,5 @@
-import { ancestorsOf, Bytes, octal, parentOf, toText } from '../entry';
+import { UserError } from '../../common/errors';
+import { ancestorsOf, Bytes, displayName, octal, parentOf, toText } from '../entry';
 import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
 import { Patterns } from '../patterns';
@@ -39,6 +40,13 @@ export class Placement {
 
   /** Stops the session unless the host lets us write. */
   checkAccess(): void {
+    const mounted = this.moved.find(({ path, kind }) => kind === 'file' && this.claim.host.mounts.has(path));
+    if (mounted && this.view.at(mounted.path)?.kind === 'file') {
+      throw new UserError(
+        `${displayName(mounted.path)} is a mount point, so no new file can take its place. ` +
+          'Use the option "inPlace" for it, which overwrites it instead.',
+      );
+    }
     const opened = new Set(pathsOf(this.opened));
     const reset = this.overwritten.filter((entry) => resetsPermissions(entry, this.view.at(entry.path)!));
     const notReset = this.overwritten.filter((entry) => !resetsPermissions(entry, this.view.at(entry.path)!));

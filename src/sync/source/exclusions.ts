@@ -19,7 +19,7 @@ export function exclusionsBy(exclude: string[]): (path: Bytes, kind: Kind) => bo
     ]),
   );
   return (path, kind) => {
-    const byDefault = defaultFor(path.slice(path.lastIndexOf('/') + 1));
+    const byDefault = defaultFor(baseName(path));
     return (
       (byDefault !== undefined && !lifted.get(byDefault)?.match(path, kind)) || excluded.match(path, kind)
     );

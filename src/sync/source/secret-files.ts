@@ -18,24 +18,20 @@ const IGNORED_SECRET = defineRule({
     "It is probably this machine's own, and would replace the host's.",
 });
 
-const SECRET_NAME = new RegExp(
-  [
-    /\.env\b[^/]*|[^/]*\.(env|secrets?|p12|pfx|jks|keystore|ppk|kdbx|key)/,
-    /\.(envrc|npmrc|pypirc|netrc|pgpass|my\.cnf|git-credentials|htpasswd|dev\.vars|vault[-_]pass\w*)/,
-    /id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|credentials|auth\.json|service[-_]?account[^/]*\.json/,
-    /\.?(secrets?|credentials)(\.\w+)?\.(json|ya?ml|toml|ini|txt)/,
-  ]
-    .map(({ source }) => `(?:^|/)(?:${source})$`)
-    .join('|'),
-  'i',
-);
+const SECRET_NAMES = [
+  /\.env\b.*|.*\.(env|secrets?|p12|pfx|jks|keystore|ppk|kdbx|key)/,
+  /\.(envrc|npmrc|pypirc|netrc|pgpass|my\.cnf|git-credentials|htpasswd|dev\.vars|vault[-_]pass\w*)/,
+  /id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|credentials|auth\.json|service[-_]?account.*\.json/,
+  /\.?(secrets?|credentials)(\.\w+)?\.(json|ya?ml|toml|ini|txt)/,
+];
+const SECRET_NAME = new RegExp(`^(${SECRET_NAMES.map(({ source }) => source).join('|')})$`, 'i');
 const SAMPLE_NAME = /[.-](example|sample|template|dist|defaults|d\.ts|js)$/i;
 
 /** Published packages come with settings and test keys, which are nobody's secret. */
 const IN_A_PACKAGE = /(^|\/)(node_modules|site-packages|vendor)\/[^/]+\//;
 
 /** A private key goes by any name, so small files without a telling extension are looked into. */
-const MAY_BE_A_KEY = /(^|\/)\.?[^./]+$|\.(pem|p8|priv|asc)$/;
+const MAY_BE_A_KEY = /^\.?[^.]+$|\.(pem|p8|priv|asc)$/;
 const KEY_SIZES = { least: 100, most: 32 << 10 };
 const PRIVATE_KEY = /^-----BEGIN [A-Z ]*PRIVATE KEY/m;
 
@@ -76,14 +72,15 @@ export function checkIgnoredSecrets(
   });
 }
 
-export function isNamedLikeSecret(name: string): boolean {
+export function isNamedLikeSecret(path: string): boolean {
+  const name = baseName(path);
   return SECRET_NAME.test(name) && !SAMPLE_NAME.test(name);
 }
 
 function looksSecret(source: Source, { path, kind, size }: Scanned): boolean {
   if (kind !== 'file' || size === 0) return false;
   const isNamedSo = isNamedLikeSecret(path);
-  if (!isNamedSo && (size < KEY_SIZES.least || size > KEY_SIZES.most || !MAY_BE_A_KEY.test(path)))
+  if (!isNamedSo && (size < KEY_SIZES.least || size > KEY_SIZES.most || !MAY_BE_A_KEY.test(baseName(path))))
     return false;
   if (IN_A_PACKAGE.test(path) || !isValidText(path)) return false;
   return isNamedSo || PRIVATE_KEY.test(fs.readFileSync(toLocalPath(source.localPathOf(path)), 'latin1'));
