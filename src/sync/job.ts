@@ -92,6 +92,8 @@ export interface SyncJob extends Site {
   readonly purge: string[];
   readonly releases?: Releases;
   readonly allowShrink: boolean;
+  /** Of a `SyncedFile`, whose `destination` here is the file's folder. */
+  readonly isSingleFile?: boolean;
   readonly hooks: Hooks;
   /** Text that must never reach the log. */
   readonly hidden: string[];

@@ -72,44 +72,50 @@ test('batches go in order, and stop at the first failed health check', async () 
   expect((await site.diff()).output.match(/~ "?version"? += /g)).toHaveLength(1);
 });
 
-test.each(engines)('%s: a canary goes first, each host gets its own content, and a failure keeps the plan short', async (engine) => {
-  const site = new Site(server, { version: 'one', same: 'same' }, { engine });
-  const names = ['a', 'b', 'c'];
-  const servers = await Promise.all(names.map(() => startSshd()));
-  site.props = {
-    targets: Object.fromEntries(names.map((name, index) => [name, Target.ssh(servers[index].login)])),
-    canaries: ['c'],
-    batchSize: 1,
-    generatedFiles: [{ path: 'role', content: 'replica' }],
-    onChange: ['echo "$(cat role) $(cat version)" >>../log', '! test -e ~/sick'],
-    perTarget: {
-      a: { generatedFiles: [{ path: 'role', content: 'primary' }] },
-      c: { onChange: ['echo "canary $(cat role)" >>../log'] },
-    },
-  };
-  await site.deploy();
-  expect(site.takeLog()).toBe('canary replica\nprimary one\nreplica one\n');
+test.each(engines)(
+  '%s: a canary goes first, each host gets its own content, and a failure keeps the plan short',
+  async (engine) => {
+    const site = new Site(server, { version: 'one', same: 'same' }, { engine });
+    const names = ['a', 'b', 'c'];
+    const servers = await Promise.all(names.map(() => startSshd()));
+    site.props = {
+      targets: Object.fromEntries(names.map((name, index) => [name, Target.ssh(servers[index].login)])),
+      canaries: ['c'],
+      batchSize: 1,
+      generatedFiles: [{ path: 'role', content: 'replica' }],
+      onChange: ['echo "$(cat role) $(cat version)" >>../log', '! test -e ~/sick'],
+      perTarget: {
+        a: { generatedFiles: [{ path: 'role', content: 'primary' }] },
+        c: { onChange: ['echo "canary $(cat role)" >>../log'] },
+      },
+    };
+    await site.deploy();
+    expect(site.takeLog()).toBe('canary replica\nprimary one\nreplica one\n');
 
-  site.edit({ version: 'two' });
-  fs.writeFileSync(`${servers[0].home}/sick`, '');
-  site.stage();
-  expect((await site.attempt('apply')).status).toBe(1);
-  expect(site.takeLog()).toBe('canary replica\nprimary two\n');
-  const { output } = await site.plan();
-  expect(output.match(/~ "?version"? += /g)).toHaveLength(1);
-  expect(output).not.toMatch(/same"? += /);
+    site.edit({ version: 'two' });
+    fs.writeFileSync(`${servers[0].home}/sick`, '');
+    site.stage();
+    expect((await site.attempt('apply')).status).toBe(1);
+    expect(site.takeLog()).toBe('canary replica\nprimary two\n');
+    const { output } = await site.plan();
+    expect(output.match(/~ "?version"? += /g)).toHaveLength(1);
+    expect(output).not.toMatch(/same"? += /);
 
-  fs.rmSync(`${servers[0].home}/sick`);
-  await site.apply();
-  expect(site.takeLog()).toBe('primary two\nreplica two\n');
-  expect((await site.plan()).hasChanges).toBe(false);
-});
+    fs.rmSync(`${servers[0].home}/sick`);
+    await site.apply();
+    expect(site.takeLog()).toBe('primary two\nreplica two\n');
+    expect((await site.plan()).hasChanges).toBe(false);
+  },
+);
 
 describe('create_before_destroy never spreads from a fleet to the resources of its user', () => {
   const spreads = (define) => {
     const site = new Site(undefined);
     site.synth((stack) => {
-      const declare = (host, more = {}) => ((site.props = { targets: { a: Target.ssh({ host }) }, ...more }), site.declare(stack));
+      const declare = (host, more = {}) => (
+        (site.props = { targets: { a: Target.ssh({ host }) }, ...more }),
+        site.declare(stack)
+      );
       define(declare, new DataResource(stack, 'vm', {}), stack);
     });
     return fs.readFileSync(`${site.stackFolder}/cdk.tf.json`, 'utf8').includes('create_before_destroy');
@@ -123,7 +129,11 @@ describe('create_before_destroy never spreads from a fleet to the resources of i
   ])('through %s', (_, define) => expect(spreads(define)).toBe(false));
 
   test('and a variable is none', () => {
-    expect(spreads((declare, _, stack) => declare(new TerraformVariable(stack, 'host', {}).stringValue, { detectDrift: true }))).toBe(true);
+    expect(
+      spreads((declare, _, stack) =>
+        declare(new TerraformVariable(stack, 'host', {}).stringValue, { detectDrift: true }),
+      ),
+    ).toBe(true);
   });
 });
 

@@ -5,10 +5,16 @@ import { DataResource, Lazy, TerraformVariable } from 'cdktf';
 import { Findings, TfvarsAspect } from 'cdktf-groundwork';
 import { Site } from './support/site';
 
-const privateKey = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }) as string;
+const privateKey = generateKeyPairSync('ed25519').privateKey.export({
+  type: 'pkcs8',
+  format: 'pem',
+}) as string;
 
 function git(folder: string, ...args: string[]) {
-  execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: folder, stdio: 'pipe' });
+  execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
+    cwd: folder,
+    stdio: 'pipe',
+  });
 }
 
 function synth(site: Site, props = site.props) {
@@ -40,10 +46,21 @@ describe('secrets that git ignores', () => {
   };
 
   test('fail the synth, by their names or as private keys', () => {
-    const secrets = { '.env': 'A=1', '.npmrc': 'x', 'api/.env.production': 'A=1', deploy: privateKey, 'tls/a.pem': privateKey };
-    const site = checkout({ ...secrets, 'tls/chain.pem': 'CERTIFICATE'.repeat(20), '.env.example': 'A=' }, '.env*\n.npmrc\ndeploy\n*.pem');
+    const secrets = {
+      '.env': 'A=1',
+      '.npmrc': 'x',
+      'api/.env.production': 'A=1',
+      deploy: privateKey,
+      'tls/a.pem': privateKey,
+    };
+    const site = checkout(
+      { ...secrets, 'tls/chain.pem': 'CERTIFICATE'.repeat(20), '.env.example': 'A=' },
+      '.env*\n.npmrc\ndeploy\n*.pem',
+    );
     expect(subjects(site, RULE)).toEqual(Object.keys(secrets));
-    expect(() => site.stage()).toThrow(/site\/\.env looks like a secret, and git ignores it[^]*Add "\/\.env" to "exclude"/);
+    expect(() => site.stage()).toThrow(
+      /site\/\.env looks like a secret, and git ignores it[^]*Add "\/\.env" to "exclude"/,
+    );
   });
 
   test('pass once they are excluded or named, and not under a broad pattern', () => {
@@ -55,7 +72,12 @@ describe('secrets that git ignores', () => {
   });
 
   test('ignored build output, packages and committed files ship', () => {
-    const files = { 'dist/app.js': 'x', 'node_modules/a/.npmrc': 'x', 'node_modules/a/test/k.pem': privateKey, '.env': 'A=1' };
+    const files = {
+      'dist/app.js': 'x',
+      'node_modules/a/.npmrc': 'x',
+      'node_modules/a/test/k.pem': privateKey,
+      '.env': 'A=1',
+    };
     const site = checkout(files, 'dist\nnode_modules\n.env');
     git(site.folder, 'add', '-f', 'site/.env');
     expect(synth(site).findings).toEqual([]);
@@ -63,7 +85,11 @@ describe('secrets that git ignores', () => {
   });
 
   test('a checkout inside the source answers for itself, and outside any nothing is ignored', () => {
-    const site = new Site(undefined, { '.env': 'A=1', 'inner/.env': 'A=1', 'inner/.gitignore': '\ufeff.env\r\n' });
+    const site = new Site(undefined, {
+      '.env': 'A=1',
+      'inner/.env': 'A=1',
+      'inner/.gitignore': '\ufeff.env\r\n',
+    });
     git(`${site.source}/inner`, 'init');
     expect(subjects(site, RULE)).toEqual(['inner/.env']);
   });
@@ -87,13 +113,19 @@ describe('a strict umask', () => {
     return { site, contentHash: origin.stage().contentHash };
   };
 
-  test.each(['027', '007', '077'])('a clone under %s stops, and its remedy gives the same modes as 022', (umask) => {
-    const { site, contentHash } = clone(umask);
-    const [{ message, remedy, severity }] = synth(site).findings;
-    expect([severity, message]).toEqual(['error', expect.stringContaining(`checked out under umask ${umask}`)]);
-    execSync(/Run: (chmod -R \S+ [^\s,]+)/.exec(remedy)[1], { cwd: site.folder });
-    expect(site.stage().contentHash).toBe(contentHash);
-  });
+  test.each(['027', '007', '077'])(
+    'a clone under %s stops, and its remedy gives the same modes as 022',
+    (umask) => {
+      const { site, contentHash } = clone(umask);
+      const [{ message, remedy, severity }] = synth(site).findings;
+      expect([severity, message]).toEqual([
+        'error',
+        expect.stringContaining(`checked out under umask ${umask}`),
+      ]);
+      execSync(/Run: (chmod -R \S+ [^\s,]+)/.exec(remedy)[1], { cwd: site.folder });
+      expect(site.stage().contentHash).toBe(contentHash);
+    },
+  );
 
   test('the remedy leaves a deliberate 0600 alone, and so does a rule for what is meant', () => {
     const { site } = clone('027');
@@ -120,9 +152,24 @@ describe('a strict umask', () => {
 test('links that will dangle are named, and those that are made for the host are not', () => {
   const site = new Site(undefined, { 'dir/a': '', 'x.log': '' });
   site.write({ 'shared/lib': '' });
-  const dangling = { absolute: site.path('shared/lib'), excluded: 'x.log', missing: 'dir/b', outside: '../shared/lib' };
-  const sound = { s1: 'dir/', s2: 's1/a', s3: '/var/log', s4: '../disk', s5: 'made', s6: '.', 'dir/s7': '../s1', s8: site.live('dir') };
-  for (const [name, target] of Object.entries({ ...dangling, ...sound })) fs.symlinkSync(target, `${site.source}/${name}`);
+  const dangling = {
+    absolute: site.path('shared/lib'),
+    excluded: 'x.log',
+    missing: 'dir/b',
+    outside: '../shared/lib',
+  };
+  const sound = {
+    s1: 'dir/',
+    s2: 's1/a',
+    s3: '/var/log',
+    s4: '../disk',
+    s5: 'made',
+    s6: '.',
+    'dir/s7': '../s1',
+    s8: site.live('dir'),
+  };
+  for (const [name, target] of Object.entries({ ...dangling, ...sound }))
+    fs.symlinkSync(target, `${site.source}/${name}`);
   const props = { exclude: ['*.log'], generatedFiles: [{ path: 'made', content: '' }] };
   expect(subjects(site, 'sync-dangling-link', props)).toEqual(Object.keys(dangling));
 });

@@ -159,7 +159,15 @@ test("excludes follow gitignore, and leave out Terraform's and git's own files",
 });
 
 test("file managers' and editors' litter stays behind, unless it is named", () => {
-  const litter = ['.DS_Store', 'dir/._b.txt', 'dir/Thumbs.db', 'desktop.ini', '..env.swp', '.#a.txt', '__MACOSX/x'];
+  const litter = [
+    '.DS_Store',
+    'dir/._b.txt',
+    'dir/Thumbs.db',
+    'desktop.ini',
+    '..env.swp',
+    '.#a.txt',
+    '__MACOSX/x',
+  ];
   const site = new Site(undefined, { ...files, ...Object.fromEntries(litter.map((name) => [name, ''])) });
   expect(hashOf(site)).toBe(hashOf(new Site(undefined, files)));
   site.props = { exclude: ['!.DS_Store', '!._*'] };
@@ -311,7 +319,10 @@ describe('bad input is refused at synth', () => {
     [{ releases: {}, purge: ['x'] }, '"purge" cannot go with "releases"'],
     [{ releases: { shared: ['../x'] } }, 'takes plain paths inside a release'],
     [{ releases: { shared: ['up/', 'up/x'] } }, '"up/" covers "up/x"'],
-    [{ releases: { shared: ['.env'] }, generatedFiles: [{ path: '.env', content: '' }] }, 'would never arrive'],
+    [
+      { releases: { shared: ['.env'] }, generatedFiles: [{ path: '.env', content: '' }] },
+      'would never arrive',
+    ],
     [{ targets: { web1: Target.local() }, canaries: ['web2'] }, 'Did you mean "web1"?'],
     [{ perTarget: { web1: {} } }, 'perTarget names "web1", which is not a name in "targets"'],
     [{ exclude: ['./dir'] }, 'Write "/dir"'],

@@ -12,24 +12,50 @@ import { readTree } from './support/trees';
 class FileSite extends Site {
   declare(stack, id = 'site'): any {
     const props = typeof this.props === 'function' ? this.props(stack) : this.props;
-    return new SyncedFile(stack, id, { destination: this.live('motd'), target: this.target, ...props } as any);
+    return new SyncedFile(stack, id, {
+      destination: this.live('motd'),
+      target: this.target,
+      ...props,
+    } as any);
   }
 }
 
 const fileSite = (props) => Object.assign(new FileSite(undefined), { props });
 
 test.each(engines)('%s: files in one folder disturb neither each other nor the folder', async (engine) => {
-  const site = new Site(await startSshd(), { 'prod.tfvars': 'one', 'tree/conf': 'tree' }, { engine, hcl: engine === 'tofu' });
+  const site = new Site(
+    await startSshd(),
+    { 'prod.tfvars': 'one', 'tree/conf': 'tree' },
+    { engine, hcl: engine === 'tofu' },
+  );
   site.editOnHost({ foreign: 'theirs' });
   fs.chmodSync(site.destination, 0o710);
   site.env.TF_VAR_word = '${hunter2}';
   const deploy = () => {
     site.synth((stack) => {
       const word = new TerraformVariable(stack, 'word', { sensitive: true }).stringValue;
-      const common = (name) => ({ target: site.target, destination: site.live(name), deleteOnDestroy: true, detectDrift: true, onChange: [`echo '${name}' >>../log`] });
-      const first = new SyncedFile(stack, 'first', { ...common('[a] *'), source: 'site/prod.tfvars', mode: '0640' });
-      new SyncedFile(stack, 'second', { ...common('b'), content: `word=${word}`, destination: `${Fn.trimspace(site.destination)}/b` });
-      new SyncedDirectory(stack, 'tree', { source: 'site/tree', destination: site.destination, target: site.target });
+      const common = (name) => ({
+        target: site.target,
+        destination: site.live(name),
+        deleteOnDestroy: true,
+        detectDrift: true,
+        onChange: [`echo '${name}' >>../log`],
+      });
+      const first = new SyncedFile(stack, 'first', {
+        ...common('[a] *'),
+        source: 'site/prod.tfvars',
+        mode: '0640',
+      });
+      new SyncedFile(stack, 'second', {
+        ...common('b'),
+        content: `word=${word}`,
+        destination: `${Fn.trimspace(site.destination)}/b`,
+      });
+      new SyncedDirectory(stack, 'tree', {
+        source: 'site/tree',
+        destination: site.destination,
+        target: site.target,
+      });
       new DataResource(stack, 'after', { dependsOn: [first], triggersReplace: { hash: first.contentHash } });
     });
     return site.apply();
@@ -70,7 +96,7 @@ test('a source is read through a link, and a preserved file is written once', as
   expect(readTree(site.destination)).toEqual({ motd: '644 one' });
 });
 
-test("a destination that is a folder on the host is refused, and loses nothing", async () => {
+test('a destination that is a folder on the host is refused, and loses nothing', async () => {
   const site = fileSite({ content: 'x' });
   site.editOnHost({ 'motd/theirs': 'kept' });
   expect((await site.trySync()).status).toBe(1);
@@ -94,8 +120,17 @@ testWithMounts('a file that is a mount point asks for inPlace', async () => {
 test('a mode opens sensitive content, and each host may have its own', () => {
   const targets = { a: Target.ssh({ host: 'a.example' }), b: Target.ssh({ host: 'b.example' }) };
   const perTarget = { a: { content: '1' }, b: { content: '2' } };
-  const site = fileSite({ target: undefined, targets, perTarget, sensitive: true, mode: '0640', group: 'app' });
-  expect(site.stage().files).toEqual(['a', 'b'].map((targetName) => ({ path: 'motd', mode: '0640', group: 'app', targetName })));
+  const site = fileSite({
+    target: undefined,
+    targets,
+    perTarget,
+    sensitive: true,
+    mode: '0640',
+    group: 'app',
+  });
+  expect(site.stage().files).toEqual(
+    ['a', 'b'].map((targetName) => ({ path: 'motd', mode: '0640', group: 'app', targetName })),
+  );
 });
 
 test.each<[any, string]>([
@@ -110,7 +145,14 @@ test.each<[any, string]>([
   [{ content: '', destination: `/etc/${Fn.lower('X')}` }, 'must be known at synth'],
   [{ content: '', mode: 0o600 }, 'Write "0600"'],
   [{ content: '', inPlace: ['motd'] }, 'inPlace must be true or false'],
-  [{ target: undefined, targets: { a: Target.local(), b: Target.local() }, perTarget: { a: { content: '' } } }, 'the text as "content"'],
+  [
+    {
+      target: undefined,
+      targets: { a: Target.local(), b: Target.local() },
+      perTarget: { a: { content: '' } },
+    },
+    'the text as "content"',
+  ],
 ])('%j is refused: %s', (props, message) => expect(() => fileSite(props).stage()).toThrow(message));
 
 test('two constructs for one file are refused', () => {

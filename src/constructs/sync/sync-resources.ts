@@ -30,7 +30,10 @@ export interface SyncContent {
   readonly generatedFiles: GeneratedFile[];
   readonly onPathChange: PathHook[];
   readonly perTarget: Record<string, TargetOverrides>;
-  readonly placing: Pick<SyncJob, 'inPlace' | 'preserve' | 'purge' | 'releases' | 'allowShrink'>;
+  readonly placing: Pick<
+    SyncJob,
+    'inPlace' | 'preserve' | 'purge' | 'releases' | 'allowShrink' | 'isSingleFile'
+  >;
 }
 
 /** The resources of one construct. Their ids and trigger keys are in users' states: keep them. */

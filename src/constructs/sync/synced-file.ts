@@ -213,6 +213,7 @@ export class SyncedFile extends Construct implements ITerraformDependable {
         preserve: itIf(options.preserve),
         purge: [],
         allowShrink: false,
+        isSingleFile: true,
       },
     };
   }
