@@ -10,9 +10,9 @@ import { Placement } from './host/place';
 import { examine, settleInterruptedSync } from './host/reconcile';
 import { Stage } from './host/stage';
 import { Site } from './job';
-import { count, log } from './log';
+import { count, log, someNames } from './log';
 import { Notes } from './notes';
-import { sortLeftovers } from './ownership';
+import { findMarkedByOthers, sortLeftovers } from './ownership';
 import { Patterns } from './patterns';
 import { removeAllReleases } from './releases/prune';
 import { pathsOf } from './shell';
@@ -54,10 +54,11 @@ export async function cleanUp(cleanupId: string, occasion: 'move' | 'destroy'): 
 function emptyPlace(site: Site, placeId: string, inUse: Set<string>): Promise<void> {
   const remove = async (claim: Claim) => {
     const { session, manifest, host } = claim;
+    if (manifest.isDamaged) throw new UserError('The manifest on the host is damaged, so our files are unknown.');
     if (manifest.facts.placeId !== placeId) return;
     if (host.releases) await removeAllReleases(claim, site.destination, placeId);
     else await removeEverything(claim, site, inUse);
-    await session.ask(`remove_empty_parents ${manifest.facts.createdParents}\nremove_tree "$claim"`);
+    await session.ask(`remove_empty_parents ${manifest.facts.createdParents}\nrm -rf "$claim"`);
   };
   return withTransport(
     site,
@@ -69,11 +70,16 @@ function emptyPlace(site: Site, placeId: string, inUse: Set<string>): Promise<vo
 async function removeEverything(claim: Claim, site: Site, inUse: Set<string>): Promise<void> {
   const { session, manifest, view, host } = claim;
   const [others] = await Promise.all([readOtherClaims(claim), examine(claim, [])]);
+  const marked = await findMarkedByOthers(claim, [...manifest.entries.values()]);
   settleInterruptedSync(claim);
   const leftovers = sortLeftovers(claim, manifest.entries.keys(), others).unwanted;
   // A new place may be this folder again, on shared storage or under another user, where no claim shows it.
   const identities = await view.identify(inUse.size > 0 ? pathsOf(leftovers) : []);
-  const unwanted = leftovers.filter((entry) => !inUse.has(identities.get(entry.path) ?? ''));
+  const unused = leftovers.filter(({ path }) => !inUse.has(identities.get(path) ?? ''));
+  const taken = pathsOf(unused).filter((path) => marked.has(path));
+  if (taken.length > 0) log(`Leaving ${count(taken.length, 'file')} that a later sync has taken over: ${someNames(taken)}`);
+  // A folder bears no mark, and that sync may need an empty one.
+  const unwanted = unused.filter(({ path, kind }) => (kind === 'folder' ? taken.length === 0 : !marked.has(path)));
   const changes = await planChanges(view, { wanted: [], unwanted, records: manifest.entries, login: host });
   const placement = new Placement(claim, view, changes, new Patterns([]));
   placement.checkAccess();

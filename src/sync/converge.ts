@@ -11,7 +11,7 @@ import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
 import { Notes } from './notes';
-import { retireEmptyClaims, takeOver } from './ownership';
+import { markAsOurs, retireEmptyClaims, takeOver } from './ownership';
 import { Patterns } from './patterns';
 import { hasHooks, planSync, SyncPlan } from './plan';
 import { buildRelease } from './releases/build-release';
@@ -19,6 +19,7 @@ import { forgetReleases } from './releases/layout';
 import { ReleasePlan } from './releases/plan-release';
 import { confirmRelease, switchRelease } from './releases/switch-release';
 import { pathsOf } from './shell';
+import { requireDistinctNames, respell } from './spelling';
 import { Wanted } from './transfer/content';
 import { upload } from './transfer/upload';
 import { Transport } from './transport/transport';
@@ -77,7 +78,11 @@ async function prepareFiles(
   await placement.saveForeignContent();
   const rollback = rollsBack(job.hooks) ? await prepareRollback(claim, placement) : undefined;
   const change = {
-    prepare: () => placement.lastLook(),
+    prepare() {
+      placement.lastLook();
+      respell(claim, plan.respellings, plan.respelt);
+      markAsOurs(claim, stage, plan.adopted);
+    },
     goLive() {
       placement.goLive(stage);
       claim.record({ drop: pathsOf(plan.unwanted), confirm: true });
@@ -93,6 +98,7 @@ async function prepareFiles(
 async function fillStage(transport: Transport, claim: Claim, plan: SyncPlan, stage: Stage): Promise<number> {
   const { create } = plan.changes;
   if (create.length > 0 || claim.host.missing > 0) stage.open();
+  if (create.some(({ path }) => !claim.manifest.entries.has(path))) requireDistinctNames(claim, plan.entries);
   const files = create.filter(({ kind }) => kind !== 'folder');
   const sent = await upload(transport, claim, stage, plan.content, {
     files,

@@ -27,7 +27,7 @@ export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
-export function someNames(paths: Bytes[]): string {
-  const more = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
-  return paths.slice(0, 5).map(displayName).join(', ') + more;
+export function someNames(paths: Bytes[], most = 5): string {
+  const more = paths.length > most ? ` and ${paths.length - most} more` : '';
+  return paths.slice(0, most).map(displayName).join(', ') + more;
 }

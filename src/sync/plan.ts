@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Bytes, Entry, isRuledFolder } from './entry';
+import { recognize, refuseToChangeOwners } from './existing';
 import { DueHooks, dueHooks, PHASES } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
 import { Facts, Placed, Update } from './host/manifest';
+import { hasSameExtras } from './host/manifest-rows';
 import { OtherClaim, readOtherClaims } from './host/other-claims';
 import { sensitivePathsOf } from './host/previous-secrets';
 import { examine, learnRuledOwners, outcomeOfInterruptedSync } from './host/reconcile';
@@ -16,8 +18,8 @@ import { enterLiveFolder } from './releases/layout';
 import { planRelease, ReleasePlan } from './releases/plan-release';
 import { divideTree } from './releases/shared';
 import { countFiles, refuseToShrink } from './shrink-guard';
+import { findRespellings, Respellings, respeltRecords } from './spelling';
 import { Content, Wanted } from './transfer/content';
-import { recognize } from './wanted';
 
 /** What a sync is going to do on one host. */
 export interface SyncPlan {
@@ -30,6 +32,11 @@ export interface SyncPlan {
   readonly others: OtherClaim[];
   /** What an interrupted sync turned out to have placed. The host's manifest does not say so yet. */
   readonly interrupted?: Update;
+  /** Entries that only get another spelling, and the update of their records, which the host lacks too. */
+  readonly respellings: Respellings;
+  readonly respelt: Update;
+  /** Files that have the right content already, and that no claim lists. */
+  readonly adopted: Bytes[];
   /** The entries that the manifest lacks, or describes wrongly. */
   readonly unrecorded: Wanted[];
   /** Recorded entries that have left the source. */
@@ -68,8 +75,11 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
   const others = releases ? claims.map(withoutPaths) : claims;
   const interrupted = outcomeOfInterruptedSync(claim);
   if (interrupted) manifest.apply(interrupted);
+  const respellings = await findRespellings(claim, releases ? [] : managed, leftovers);
+  const respelt = respeltRecords(claim, respellings);
+  if (respellings.size > 0) manifest.apply(respelt);
   await learnRuledOwners(claim, managed);
-  if (!releases) recognize(claim, managed, others);
+  const adopted = releases ? [] : recognize(claim, managed, others);
   const preserved = await findPreserved(claim, preserve, all);
   const entries = all.filter(({ path }) => !preserved.displaced.has(path));
 
@@ -81,13 +91,14 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
     records: manifest.entries,
     login: host,
   });
+  refuseToChangeOwners(claim, changes, new Patterns(job.inPlace));
   refuseToClearPreserved(preserve, changes);
   if (!releases) guardSize(job, claim, managed, changes);
-  addPurged(changes, await findPurged(claim, job, others, (path) => wanted.has(path)));
+  addPurged(changes, await findPurged(claim, job, others, (path) => wanted.has(path) || respellings.has(path)));
   const unrecorded = managed.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
   const release = releases && (await planRelease(job, claim, releases, divided, changes));
 
-  const changed = hasHooks(job) ? pathsForHooks(changes, release) : [];
+  const changed = hasHooks(job) ? [...pathsForHooks(changes, release), ...[...respellings].flat()] : [];
   const owed = [...new Set([...manifest.owed, ...changed])];
   const due = dueHooks(job.hooks, manifest.facts.settledHooks, owed, entries);
   const summary = summarize(claim, changes);
@@ -98,11 +109,14 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
     changes,
     others,
     interrupted,
+    respellings,
+    respelt,
+    adopted,
     unrecorded,
     unwanted,
     lost: [...lost, ...preserved.released],
     pathsChange:
-      unwanted.length + lost.length + preserved.released.length > 0 ||
+      unwanted.length + lost.length + preserved.released.length + respellings.size > 0 ||
       unrecorded.some(({ path }) => !manifest.entries.has(path)),
     release,
     facts: changedFacts(claim, {
@@ -183,7 +197,7 @@ function asksTheSame(entry: Placed, record: Placed): boolean {
 
 function sameRecord(entry: Placed, record: Placed | undefined): boolean {
   if (!record) return false;
-  return asksTheSame(entry, record) && entry.adopted === record.adopted && entry.chunks === record.chunks;
+  return asksTheSame(entry, record) && hasSameExtras(entry, record);
 }
 
 function summarize({ view }: Claim, { create, adjust, clear, remove }: Changes): string {

@@ -1,10 +1,6 @@
 import { UserError } from '../common/errors';
-import { Bytes, digest, displayName, isRuledFolder, isValidText, octal } from './entry';
-import { sameContent } from './host/changes';
-import { Claim } from './host/claim';
-import { OtherClaim } from './host/other-claims';
+import { Bytes, digest, displayName, isValidText } from './entry';
 import { SyncJob } from './job';
-import { log } from './log';
 import { quote } from './shell';
 import { readEntries, Summary } from './source/snapshot';
 import { Wanted } from './transfer/content';
@@ -63,41 +59,6 @@ export async function requireReadableNames(session: Session, entries: Wanted[]):
     `The name ${displayName(odd.path)} is not UTF-8, and the host's "stat" cannot print such names. ` +
       'Rename or exclude the file, or install GNU coreutils there.',
   );
-}
-
-/** Notes which of the entries that the host already has were there before us. */
-export function recognize({ view, manifest }: Claim, entries: Wanted[], others: OtherClaim[]) {
-  for (const entry of entries) {
-    const found = view.at(entry.path);
-    if (!found || !sameContent(entry, found)) continue;
-    const record = [manifest, ...others]
-      .map((owner) => owner.entries.get(entry.path))
-      .find((candidate) => candidate && sameContent(candidate, found));
-    const adopted = record ? record.adopted : found.mode;
-    if (adopted !== undefined) entry.adopted = adopted;
-    if (record?.chunks) entry.chunks = record.chunks;
-
-    if (entry.kind !== 'folder' || entry.explicit) continue;
-    const isShared = others.some((other) => other.entries.has(entry.path));
-    const given = isShared ? found.mode : adopted;
-    if (given === undefined) continue;
-    const isRuledByOthers = others.some((other) => isRuledFolder(other.entries.get(entry.path)));
-    const mode = isRuledByOthers ? given : sharedFolderMode(given, entry.mode);
-    if (!record && (mode !== entry.mode || mode !== found.mode)) {
-      log(
-        `${displayName(entry.path)} was here before us with mode ${octal(found.mode)}, and has ${octal(mode)} now.`,
-      );
-    }
-    entry.mode = mode;
-  }
-}
-
-/**
- * A source cannot know why ~/.ssh is closed, so only a rule opens another's folder. Nor can its mode
- * speak of group write or the special bits, so those stay for whoever still has access.
- */
-function sharedFolderMode(onHost: number, inSource: number): number {
-  return onHost & (inSource | 0o7000 | (inSource & 0o050 && 0o020) | (inSource & 0o005 && 0o002));
 }
 
 function parseNumber(answer: string): number {

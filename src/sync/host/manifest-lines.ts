@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Bytes, digest, quickHash } from '../entry';
 import { linesOf, slices } from '../lists';
-import type { Placed, Update } from './manifest';
 import { Extras, extrasOf, fromRow, toRow, withExtras } from './manifest-rows';
+import { Placed, Update } from './manifest-types';
 
 // A manifest is a log of updates, one on each line as a checksum and JSON.
 
@@ -42,7 +42,8 @@ export function toLines(update: Update): Buffer[] {
 
 /** Returns nothing for a damaged line. */
 export function fromLine(line: Buffer, known?: KnownLines): Line | undefined {
-  const [checksum, json] = [line.toString('latin1', 0, CHECKSUM_LENGTH), line.subarray(CHECKSUM_LENGTH + 1)];
+  const checksum = line.toString('latin1', 0, CHECKSUM_LENGTH);
+  const json = line.subarray(CHECKSUM_LENGTH + 1);
   if (line.length === CHECKSUM_LENGTH) return known?.get(checksum)?.update;
   if (checksum !== digest(json)) return undefined;
   const update = JSON.parse(json.toString());
@@ -64,7 +65,8 @@ export function predictLines(entries: Placed[]): KnownLines {
   const known = new Map();
   for (const block of blocksOf(entries)) {
     const rows = block.map(toRow);
-    const [text, records] = [JSON.stringify(rows), rows.map(fromRow)];
+    const text = JSON.stringify(rows);
+    const records = rows.map(fromRow);
     for (const list of ENTRY_LISTS) {
       // As `toLines` writes it, without encoding the rows twice.
       const json = () => `{"${list}":${text}}`;

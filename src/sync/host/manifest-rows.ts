@@ -1,6 +1,6 @@
 import { UserError } from '../../common/errors';
 import { Bytes, isRuledFolder, isSafeRelativePath, KINDS } from '../entry';
-import type { Placed } from './manifest';
+import { Placed } from './manifest-types';
 
 /** What the source says of an entry, and so is known before the host has answered. */
 export type Row = [
@@ -13,7 +13,8 @@ export type Row = [
 ];
 
 /** What only the sync finds out. Neighbours mostly have the same, so each holds for a number of rows. */
-export type Extras = Array<[rows: number, values: Pick<Placed, 'uid' | 'gid' | 'adopted' | 'chunks'>]>;
+export type Extras = Array<[rows: number, values: ExtraValues]>;
+type ExtraValues = Pick<Placed, 'uid' | 'gid' | 'adopted' | 'original' | 'chunks'>;
 
 export function toRow(entry: Placed): Row {
   const row: Row = [entry.path, KINDS.indexOf(entry.kind), entry.mode, entry.size, entry.content];
@@ -30,24 +31,33 @@ export function fromRow(row: Row): Placed {
 
 /** Returns nothing if no entry has any. */
 export function extrasOf(entries: Placed[]): Extras | undefined {
-  if (entries.every(({ uid, gid, adopted, chunks }) => (uid ?? gid ?? adopted ?? chunks) === undefined))
-    return undefined;
+  if (entries.every((entry) => hasSameExtras(entry, {}))) return undefined;
   const extras: Extras = [];
-  for (const { uid, gid, adopted, chunks } of entries) {
-    const [run, last] = [extras.at(-1), extras.at(-1)?.[1]];
-    if (last && last.uid === uid && last.gid === gid && last.adopted === adopted && last.chunks === chunks)
-      run![0]++;
-    else extras.push([1, { uid, gid, adopted, chunks }]);
+  for (const entry of entries) {
+    const { uid, gid, adopted, original, chunks } = entry;
+    const run = extras.at(-1);
+    if (run && hasSameExtras(run[1], entry)) run[0]++;
+    else extras.push([1, { uid, gid, adopted, original, chunks }]);
   }
   return extras;
 }
 
+export function hasSameExtras(left: ExtraValues, right: ExtraValues): boolean {
+  return (
+    left.uid === right.uid &&
+    left.gid === right.gid &&
+    left.adopted === right.adopted &&
+    left.original?.join() === right.original?.join() &&
+    left.chunks === right.chunks
+  );
+}
+
 export function withExtras(entries: Placed[], extras: Extras): Placed[] {
   let end = 0;
-  return extras.flatMap(([rows, { uid, gid, adopted, chunks }]) =>
+  return extras.flatMap(([rows, { uid, gid, adopted, original, chunks }]) =>
     // Spelt out, since spreading takes several times as long.
     entries.slice(end, (end += rows)).map(({ path, kind, mode, size, content, explicit }) => {
-      return { path, kind, mode, size, content, explicit, uid, gid, adopted, chunks };
+      return { path, kind, mode, size, content, explicit, uid, gid, adopted, original, chunks };
     }),
   );
 }

@@ -1,73 +1,13 @@
 import { UserError } from '../../common/errors';
-import { Bytes, Entry } from '../entry';
+import { Bytes } from '../entry';
 import { linesOf } from '../lists';
 import { fromLine, KnownLines, Line, toLines, updateOf } from './manifest-lines';
+import { Facts, Placed, Undo, Update } from './manifest-types';
+
+export * from './manifest-types';
 
 const VERSION = 2;
 const HEADER = 'cdktf-groundwork manifest';
-
-/** The hash and length of a piece of a large file. */
-export type Chunk = [hash: string, length: number];
-
-/** An entry that a construct has on a host. */
-export interface Placed extends Entry {
-  /** Only where a rule sets them. */
-  uid?: number;
-  gid?: number;
-  /** It was there before us, with this mode. */
-  adopted?: number;
-  chunks?: Chunk[];
-  /** A rule gave its mode. Stored for folders, which claims may share. */
-  readonly explicit?: boolean;
-}
-
-/** What a rollback returns a path to: what was there, and what the manifest said of it. */
-export interface Undo {
-  readonly path: Bytes;
-  readonly was?: Placed;
-  readonly record?: Placed;
-  /** The folder in the claim's `rollback` that has the copy. Release 0.1.0 wrote none. */
-  readonly copies?: string;
-}
-
-export interface Facts {
-  label?: string;
-  /** Of two overlapping claims, the higher one is the newer. */
-  sequence: number;
-  /** Changes with the entries, and ties them to the signatures that the host has noted. */
-  revision?: string;
-  /** How many folders we created, from the destination upwards. */
-  createdParents: number;
-  /** Fingerprints of the hooks that are not owed a run. */
-  settledHooks: string[];
-  driftToken?: string;
-  /** The generated files that hold a secret. */
-  sensitive?: Bytes[];
-  /** The place resource of the latest sync, and of the latest that succeeded. */
-  placeId?: string;
-  arrivedAt?: string;
-  /** The patterns of the latest sync that succeeded, for the drift probe. */
-  purge?: string[];
-  preserve?: string[];
-  /** The source's files that `preserve` matches. They are not among the entries. */
-  preserved?: Bytes[];
-  /** The id of the release that the entries describe, or empty before the first one. Null once releases are off. */
-  release?: string | null;
-}
-
-/** One step, applied in the order of these fields. */
-export interface Update {
-  /** Lists to empty. */
-  readonly clear?: Array<'pending' | 'owed' | 'undo'>;
-  readonly drop?: Bytes[];
-  readonly set?: Placed[];
-  /** The pending entries are all in place. */
-  readonly confirm?: boolean;
-  readonly pending?: Placed[];
-  readonly owed?: Bytes[];
-  readonly undo?: Undo[];
-  readonly facts?: Partial<Facts>;
-}
 
 /** A log of updates, so that a small sync uploads a few lines. */
 export class Manifest {
@@ -104,6 +44,8 @@ export class Manifest {
   length = 0;
   /** Whether the host has a log that can be continued. */
   isWhole = false;
+  /** It stands in for one that could not be read. */
+  isDamaged = false;
 
   apply({
     clear = [],

@@ -141,6 +141,7 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');
   }
   const manifest = parsed ?? new Manifest();
+  manifest.isDamaged = !parsed;
   const sum = known && sumOfAllLines(lines, known);
   return new Claim(session, host, manifest, await text('others'), {
     survey: () => text('survey'),

@@ -14,6 +14,8 @@ export interface Found extends Entry {
   readonly uid?: number;
   readonly gid?: number;
   readonly device?: number;
+  /** In seconds. Unknown for a file that the survey has found unchanged. */
+  readonly modified?: number;
   readonly identity?: string;
   /** A socket, pipe or device. */
   readonly special?: boolean;
@@ -99,6 +101,12 @@ export class HostView {
     const topOf = memoized((path): Bytes => (unknown.has(parentOf(path)) ? topOf(parentOf(path)) : path));
     await this.inspect([...unknown].filter((path) => topOf(path) === path && this.isFolder(parentOf(path))));
     await this.inspect([...unknown].filter((path) => topOf(path) !== path && this.isFolder(topOf(path))));
+  }
+
+  /** When our manifest was last written, by the host's clock. */
+  async timeOfManifest(): Promise<number> {
+    const [manifest] = parseSignatures(await this.session.ask('signatures "$claim/manifest"'));
+    return manifest?.modified ?? 0;
   }
 
   async lookForRollbackCopies(): Promise<void> {
@@ -200,6 +208,7 @@ export function parseSignatures(listing: Bytes): Found[] {
         uid: Number(uid),
         gid: Number(gid),
         device: Number(device),
+        modified: Number(modified),
         identity: `${inode} ${size} ${modified}`,
         special: !kind,
       };

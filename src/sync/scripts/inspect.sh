@@ -42,6 +42,11 @@ print_links() {
   done
 }
 
+# Prints when each file was modified, with the fraction of the second.
+print_exact_times() {
+  if [ "$signature_option" = -c ]; then plain stat -c %y "$@"; else plain stat -f %Fm "$@"; fi
+}
+
 # Stops if a path that is about to be replaced is not as the runner saw it.
 require_unchanged() {
   [ -z "$was_empty" ] || ! holds_only_the_stage || return 0

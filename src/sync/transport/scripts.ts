@@ -13,6 +13,7 @@ export const SCRIPTS = withoutComments([
   require('../scripts/hooks.sh'),
   require('../scripts/gate.sh'),
   require('../scripts/rollback.sh'),
+  require('../scripts/spelling.sh'),
   require('../scripts/purge.sh'),
   require('../scripts/releases.sh'),
 ]);
