@@ -54,7 +54,8 @@ export async function cleanUp(cleanupId: string, occasion: 'move' | 'destroy'): 
 function emptyPlace(site: Site, placeId: string, inUse: Set<string>): Promise<void> {
   const remove = async (claim: Claim) => {
     const { session, manifest, host } = claim;
-    if (manifest.isDamaged) throw new UserError('The manifest on the host is damaged, so our files are unknown.');
+    if (manifest.isDamaged)
+      throw new UserError('The manifest on the host is damaged, so our files are unknown.');
     if (manifest.facts.placeId !== placeId) return;
     if (host.releases) await removeAllReleases(claim, site.destination, placeId);
     else await removeEverything(claim, site, inUse);
@@ -77,9 +78,12 @@ async function removeEverything(claim: Claim, site: Site, inUse: Set<string>): P
   const identities = await view.identify(inUse.size > 0 ? pathsOf(leftovers) : []);
   const unused = leftovers.filter(({ path }) => !inUse.has(identities.get(path) ?? ''));
   const taken = pathsOf(unused).filter((path) => marked.has(path));
-  if (taken.length > 0) log(`Leaving ${count(taken.length, 'file')} that a later sync has taken over: ${someNames(taken)}`);
+  if (taken.length > 0)
+    log(`Leaving ${count(taken.length, 'file')} that a later sync has taken over: ${someNames(taken)}`);
   // A folder bears no mark, and that sync may need an empty one.
-  const unwanted = unused.filter(({ path, kind }) => (kind === 'folder' ? taken.length === 0 : !marked.has(path)));
+  const unwanted = unused.filter(({ path, kind }) =>
+    kind === 'folder' ? taken.length === 0 : !marked.has(path),
+  );
   const changes = await planChanges(view, { wanted: [], unwanted, records: manifest.entries, login: host });
   const placement = new Placement(claim, view, changes, new Patterns([]));
   placement.checkAccess();

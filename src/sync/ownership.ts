@@ -32,7 +32,9 @@ export function takeOver(
     );
     if (taken.length === 0) continue;
     log(`Taking over ${count(taken.length, 'file')} from ${other.label}: ${someNames(taken)}`);
-    const left = [...other.entries].flatMap(([path, { kind }]) => (kind === 'folder' || wanted.has(path) ? [] : path));
+    const left = [...other.entries].flatMap(([path, { kind }]) =>
+      kind === 'folder' || wanted.has(path) ? [] : path,
+    );
     if (left.length === 0) continue;
     log(
       `Leaving ${count(left.length, 'file')} of ${other.label} on the host. If that construct is gone or ` +
@@ -61,7 +63,9 @@ export function markAsOurs({ session }: Claim, stage: Stage, files: Bytes[]): vo
  * which an edit does not.
  */
 export async function findMarkedByOthers({ session, view }: Claim, entries: Placed[]): Promise<Set<Bytes>> {
-  const files = entries.flatMap(({ path }) => view.at(path) ?? []).filter(({ modified }) => modified !== undefined);
+  const files = entries
+    .flatMap(({ path }) => view.at(path) ?? [])
+    .filter(({ modified }) => modified !== undefined);
   if (files.length === 0) return new Set();
   const lastSync = await view.timeOfManifest();
   const later = files.filter(({ kind, modified }) => kind !== 'folder' && modified! >= lastSync);

@@ -94,7 +94,10 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
   refuseToChangeOwners(claim, changes, new Patterns(job.inPlace));
   refuseToClearPreserved(preserve, changes);
   if (!releases) guardSize(job, claim, managed, changes);
-  addPurged(changes, await findPurged(claim, job, others, (path) => wanted.has(path) || respellings.has(path)));
+  addPurged(
+    changes,
+    await findPurged(claim, job, others, (path) => wanted.has(path) || respellings.has(path)),
+  );
   const unrecorded = managed.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
   const release = releases && (await planRelease(job, claim, releases, divided, changes));
 

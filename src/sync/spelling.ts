@@ -8,7 +8,11 @@ import { pathsOf, quote } from './shell';
 export type Respellings = ReadonlyMap<Bytes, Bytes>;
 
 /** Finds the `leftovers` that are the very files which the host shows under a new path. */
-export async function findRespellings(claim: Claim, wanted: Entry[], leftovers: Set<Bytes>): Promise<Respellings> {
+export async function findRespellings(
+  claim: Claim,
+  wanted: Entry[],
+  leftovers: Set<Bytes>,
+): Promise<Respellings> {
   const { session, manifest, view } = claim;
   const respellings = new Map<Bytes, Bytes>();
   const unexplained = pathsOf(wanted).filter((path) => !manifest.entries.has(path) && view.at(path));
@@ -20,7 +24,8 @@ export async function findRespellings(claim: Claim, wanted: Entry[], leftovers: 
     return old !== undefined && view.at(old) ? [{ old, path }] : [];
   });
   const hasTwoNames = ({ old, path }: (typeof pairs)[number]) =>
-    baseName(old) !== baseName(path) && session.ask(`count_listed ${quote(`./${old}`)} ${quote(`./${path}`)}`);
+    baseName(old) !== baseName(path) &&
+    session.ask(`count_listed ${quote(`./${old}`)} ${quote(`./${path}`)}`);
   const answers = await Promise.all(pairs.map(hasTwoNames));
   pairs.forEach(({ old, path }, index) => {
     const isSameFolder = (respellings.get(parentOf(old)) ?? parentOf(old)) === parentOf(path);
@@ -55,7 +60,9 @@ export function requireDistinctNames({ session }: Claim, entries: Entry[]): void
     const message =
       `The source has both ${displayName(twin)} and ${displayName(path)}, which are one name on the host's disk. ` +
       'Rename or exclude one.';
-    session.run(`require_distinct ${[baseName(twin), baseName(path), toBytes(message)].map(quote).join(' ')}`);
+    session.run(
+      `require_distinct ${[baseName(twin), baseName(path), toBytes(message)].map(quote).join(' ')}`,
+    );
   }
 }
 

@@ -82,6 +82,16 @@ class SshServer {
     return () => (wasThere ? fs.renameSync(aside, tool) : fs.rmSync(tool));
   }
 
+  /** The same, where the script goes on to the real tool unless it exits. */
+  wrapTool(name, script) {
+    const busybox = path.join(this.bin, 'busybox');
+    const usual = ['/usr/bin', '/bin'].map((bin) => `${bin}/${name}`).find((file) => fs.existsSync(file));
+    return this.replaceTool(
+      name,
+      `${script}\nexec ${fs.existsSync(busybox) ? `${busybox} ${name}` : usual} "$@"`,
+    );
+  }
+
   authorize(publicKey) {
     fs.appendFileSync(path.join(this.folder, 'authorized_keys'), publicKey);
   }

@@ -97,6 +97,31 @@ describe.each([
     fs.writeFileSync(`${site.area}/go`, '');
     await until(() => fs.existsSync(`${site.area}/log`));
   });
+
+  test('a hook can be interrupted, and a daemon can write without end and without a file', async () => {
+    const site = new Site(server);
+    const interrupt = `sh -c 'kill -INT $$; exit 0' || echo interrupted >../log`;
+    const writes = 'head -c 20000000 /dev/zero && readlink /proc/$$/fd/2 >../output';
+    const daemon = `sh -c 'until [ -e ../go ]; do sleep 0.05; done; ${writes}' &`;
+    site.props = { onChange: [interrupt, daemon] };
+    await site.sync();
+    expect(site.takeLog()).toBe('interrupted\n');
+    fs.writeFileSync(`${site.area}/go`, '');
+    await until(() => fs.statSync(`${site.area}/output`, { throwIfNoEntry: false })?.size);
+    expect(fs.readFileSync(`${site.area}/output`, 'utf8')).toMatch(/^pipe:/);
+  });
+});
+
+test('without setsid, a hook is ended with its children too', async () => {
+  const server = await startSshd({ busybox: true });
+  fs.rmSync(`${server.bin}/setsid`);
+  // Debian's BusyBox would find its own setsid without the PATH.
+  server.replaceTool('sh', 'exec /bin/dash "$@"');
+  const site = new Site(server);
+  const child = `sh -c 'trap "" TERM; echo $$ >../pid; sleep 100'`;
+  site.props = { hookTimeoutSeconds: 2, onChange: [`! command -v setsid || exit 1\n${child}\necho never`] };
+  expect((await site.trySync()).output).toContain('did not finish within 2 s');
+  await until(() => !isRunning(Number(fs.readFileSync(`${site.area}/pid`, 'utf8'))));
 });
 
 describe('on this machine', () => {

@@ -68,7 +68,7 @@ test("an adopted folder is private again once another construct's rule has gone"
   beforeAll(async () => (server = await startSshd({ ...options, groups: [GROUP] })));
   const groupOf = (site, name) => fs.statSync(site.live(name)).gid;
 
-  test("shared folders keep their write access, and pass their group on; another's file is replaced", async () => {
+  test("shared folders keep their write access, and pass their group on; another's file stays as it is", async () => {
     const site = new Site(server, {
       'tmp/.keep': '',
       'html/same': 'same',
@@ -85,7 +85,7 @@ test("an adopted folder is private again once another construct's rule has gone"
       tmp: '1777/',
       html: '2775/',
       'html/sub': '2755/',
-      'html/same': '644 same',
+      'html/same': '664 same',
       private: '700/',
     };
     expect(readTree(site.destination)).toMatchObject(expected);
