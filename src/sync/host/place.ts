@@ -10,6 +10,8 @@ import { Placed } from './manifest';
 import { isClosed, keptOpen, setPermissions, Stage } from './stage';
 import { Found, HostView } from './view';
 
+const MANY_FOLDERS = 64;
+
 /** Carries out changes on the live destination. Each method queues commands, in the order to call them. */
 export class Placement {
   /** The read-only folders that are writable while they change. */
@@ -85,7 +87,7 @@ export class Placement {
     const closed = [...this.opened.filter(({ path }) => !gone.has(path)), ...adjust, ...create];
     const lastModes = [...new Map(closed.map((entry) => [entry.path, entry])).values()].filter(isClosed);
     const removed = new Set(pathsOf(remove));
-    const move = (entries: Placed[]) => inStage(stage, inAnyOrder(movesInto(claim, entries, stage)));
+    const move = (entries: Placed[]) => inStage(stage, renameAll(claim, entries, stage));
     const removable = remove.filter(({ path, kind }) => kind !== 'folder' || !isMountPoint(claim, path));
     const steps = [
       'missing_parents=\n',
@@ -119,12 +121,21 @@ export class Placement {
   }
 }
 
+/** Each folder takes an `mv` of its own, unless there are many and the host can serve them all with one `cp`. */
+function renameAll(claim: Claim, entries: Placed[], stage: Stage): string {
+  const byMv = (some: Placed[]) => inAnyOrder(movesInto(claim, some, stage));
+  const isPlain = ({ path, kind }: Placed) =>
+    kind === 'file' && claim.view.at(path)?.kind !== 'link' && !isMounted(claim, parentOf(path));
+  const plain = entries.filter(isPlain);
+  if (new Set(pathsOf(plain).map(parentOf)).size < MANY_FOLDERS) return byMv(entries);
+  const byCp = forPaths('link_into_place', pathsOf(plain));
+  return `if can_link_into_place; then\n${byCp}else\n${byMv(plain)}fi\n${byMv(entries.filter((entry) => !isPlain(entry)))}`;
+}
+
 /** The commands that rename staged entries into their folders. They run `inStage`. */
 export function movesInto(claim: Claim, entries: Placed[], stage: Stage): string[] {
-  const isMounted = (folder: Bytes): boolean =>
-    folder !== '' && (isMountPoint(claim, folder) || isMounted(parentOf(folder)));
   return [...groupBy(entries, ({ path }) => parentOf(path))].flatMap(([folder, content]) =>
-    isMounted(folder)
+    isMounted(claim, folder)
       ? [forPaths(`move_across ${quote(folder)}`, pathsOf(content))]
       : commandsFor('mv -f', pathsOf(content), '.', quote(`${stage.wayBack}/${folder}`)),
   );
@@ -151,6 +162,10 @@ export function dropsSetId({ mode }: Placed, current: Placed | undefined): boole
 
 export function deepestFirst<T extends { path: Bytes }>(entries: T[]): T[] {
   return [...entries].sort((a, b) => b.path.length - a.path.length);
+}
+
+function isMounted(claim: Claim, folder: Bytes): boolean {
+  return folder !== '' && (isMountPoint(claim, folder) || isMounted(claim, parentOf(folder)));
 }
 
 function isMountPoint({ host, view }: Claim, folder: Bytes): boolean {

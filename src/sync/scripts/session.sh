@@ -106,6 +106,7 @@ close_stage() {
 
 remove_stage() {
   [ ! -s "$1/detours" ] || xargs -0 rm -rf <"$1/detours" 2>/dev/null || :
+  [ ! -e "$1/linking" ] || remove_stray_links "$1"
   remove_tree "$1"
 }
 

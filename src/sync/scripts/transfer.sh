@@ -69,3 +69,25 @@ prune_block_sums() {
     pass == 3 && FNR in kept' "$claim/blocks" "$claim/manifest" "$claim/blocks" >"$work/blocks"
   install blocks
 }
+
+# Recent GNU cp replaces a file by linking the new one beside it and renaming that link.
+can_link_into_place() {
+  version=$(plain cp --version 2>/dev/null) || return 1
+  case ${version#'cp (GNU coreutils) '} in 8.3[0-9]* | 9.* | [1-9][0-9].*) ;; *) return 1 ;; esac
+  : >"$stage/parts/probe"
+  ln -f "$stage/parts/probe" "$stage/parts/link" 2>/dev/null
+}
+
+# Moves staged files to their places in any number of folders.
+link_into_place() {
+  require_session
+  : >"$stage/linking"
+  cp -lf --parents "$@" "$destination/"
+  rm -f "$@" "$stage/linking"
+}
+
+# A cp that was killed between the two steps leaves its link. We know it by its twin in the stage $1.
+remove_stray_links() {
+  find "${1%/*}" -xdev -type f -links 2 -name 'Cu??????' -exec sh -c '
+    [ -z "$(find "$1/tree" -samefile "$2" ! -name "${2##*/}")" ] || rm -f "$2"' sh "$1" {} \; 2>/dev/null || :
+}

@@ -32,6 +32,7 @@ export function blockCount(fileSize: number): number {
 /** The block sums on one host, and those that a sync adds to them. */
 export class BlockSums {
   private readonly added = new Map<Bytes, Buffer>();
+  private readonly stored = new Set<Bytes>();
 
   constructor(private readonly claim: Claim) {}
 
@@ -70,7 +71,7 @@ export class BlockSums {
   /** Sums up those of the files that the upload has not read from start to end. */
   async addMissing(entries: Wanted[], content: Content): Promise<void> {
     for (const entry of entries) {
-      if (!hasBlockSums(entry) || this.added.has(entry.content)) continue;
+      if (!hasBlockSums(entry) || this.added.has(entry.content) || this.stored.has(entry.content)) continue;
       let offset = 0;
       for (const window of content.windowsOf(entry)) {
         this.add(entry, window, offset);
@@ -86,10 +87,13 @@ export class BlockSums {
     const { session, manifest } = this.claim;
     let needed = 0;
     for (const entry of manifest.entries.values()) if (hasBlockSums(entry)) needed += lineLength(entry);
-    session.run(`prune_block_sums ${Math.ceil(2 * needed) + TOLERATED_WASTE}`);
+    // Later, this would drop the sums that we have just stored, which the manifest does not name yet.
+    if (this.stored.size === 0) session.run(`prune_block_sums ${Math.ceil(2 * needed) + TOLERATED_WASTE}`);
     const lines = [...this.added].map(([content, sums]) => `${content} ${sums.toString('base64')}\n`);
     // The first newline ends a line that was torn.
     session.put('$claim/blocks', Buffer.from(`\n${lines.join('')}`), '>>');
+    for (const content of this.added.keys()) this.stored.add(content);
+    this.added.clear();
   }
 }
 

@@ -5,6 +5,7 @@ import { Claim } from '../host/claim';
 import { Stage } from '../host/stage';
 import { count, log, someNames } from '../log';
 import { forPaths, pathsOf, quote } from '../shell';
+import { mayGoUnheard } from '../transport/session';
 import { Transport } from '../transport/transport';
 import { findSpoilt, finishing, foldersOf, linksFor, piecingTogether } from './assembly';
 import { BlockSums } from './block-sums';
@@ -107,10 +108,11 @@ class Uploader {
     // A copy's original may be a patched file.
     session.run(piecingTogether(stage, patches));
     if (copies.length > 0) session.run(`copy_through_links ${quote(stage.folder)}`);
-    const [spoilt] = await Promise.all([
-      findSpoilt(session, stage, assembled),
-      this.blockSums.addMissing(reusing, this.content),
-    ]);
+    const checking = mayGoUnheard(findSpoilt(session, stage, assembled));
+    // The link is idle while the host builds and checks.
+    await this.blockSums.addMissing(reusing, this.content);
+    this.blockSums.store();
+    const spoilt = await checking;
     const failed = new Set(spoilt);
     session.run(
       finishing(
