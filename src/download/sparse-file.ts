@@ -1,5 +1,6 @@
 import { Hash } from 'node:crypto';
 import * as fs from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MIB, writeAt } from './disk';
 
 /** The smallest hole that the usual file systems can have. */
@@ -10,8 +11,12 @@ export function isZeros(bytes: Buffer): boolean {
   return bytes.length <= ZEROS.length && ZEROS.compare(bytes, 0, bytes.length, 0, bytes.length) === 0;
 }
 
-export function* zeros(length: number): Generator<Buffer> {
-  for (let left = length; left > 0; left -= ZEROS.length) yield ZEROS.subarray(0, left);
+export async function* zeros(length: number): AsyncGenerator<Buffer> {
+  for (let left = length; left > 0; left -= ZEROS.length) {
+    yield ZEROS.subarray(0, left);
+    // Hashing a large hole takes minutes, in which the cache's lock must go on showing signs of life.
+    await nextTurn();
+  }
 }
 
 /** Writes the new file `target`. Raw disk images are mostly zeros, which need no room as holes. */
