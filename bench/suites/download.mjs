@@ -1,5 +1,4 @@
-// DownloadedImage against curl, tar and aria2c, from a server on loopback. Every row pins its digest. A locked
-// digest takes the same path, since synth reads it from the lock file.
+// DownloadedImage against curl, tar and aria2c, from a server on loopback.
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -8,6 +7,7 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { imageKey } from '../../lib/locks/images.js';
 import { root } from '../../scripts/tools.mjs';
 
 export const tools = ['terraform', 'tofu', 'local', 'curl', 'aria2c', 'xz'];
@@ -80,8 +80,9 @@ const app = `
       terraformResourceType: 'terraform_data',
       provisioners: [{ type: 'local-exec', command }],
     });
+  const checksum = hex === 'locked' ? Checksum.locked() : Checksum.sha256(hex);
   const ours = new TerraformStack(app, 'ours');
-  consumer(ours, 'test -s ' + new DownloadedImage(ours, 'image', { url, checksum: Checksum.sha256(hex), extract }).localPath);
+  consumer(ours, 'test -s ' + new DownloadedImage(ours, 'image', { url, checksum, extract }).localPath);
   consumer(new TerraformStack(app, 'recipe'), script);
   app.synth();
 `;
@@ -132,6 +133,22 @@ async function compareAll(bench, origin) {
       '`aria2c -x8`': { before, run: () => bench.run('aria2c', aria) },
     };
     await bench.compare(name, contenders, { rounds });
+  }
+
+  const locked = 'download 512 MiB, locked digest';
+  if (bench.wants(locked)) {
+    const { url, hex, script } = await publish('full', 512 * MIB);
+    const images = { [imageKey({ url })]: { algorithm: 'sha256', hex } };
+    fs.writeFileSync(at('groundwork.lock.json'), JSON.stringify({ version: 2, images }));
+    await bench.run('node', ['app.js', url, 'locked', script]);
+    await bench.compare(
+      locked,
+      {
+        '`groundwork fetch`': { before, run: fetch },
+        '`curl`, then `sha256sum`': { before, run: () => bench.run('sh', ['-c', script]) },
+      },
+      { rounds: 5 },
+    );
   }
 
   for (const [archive, compressor] of [
