@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../common/errors';
 import { datastoresCommand } from './commands/datastores';
+import { diffCommand } from './commands/diff';
 import { fetchCommand } from './commands/fetch';
 import { findingsCommand } from './commands/findings';
 import { lockCommand } from './commands/lock';
@@ -9,7 +10,7 @@ import { varsCommand } from './commands/vars';
 import { PACKAGE } from './package';
 import { reportFailure, reportFailureAsJson } from './report-failure';
 
-const COMMANDS = [findingsCommand, lockCommand, varsCommand, datastoresCommand, fetchCommand];
+const COMMANDS = [diffCommand, findingsCommand, lockCommand, varsCommand, datastoresCommand, fetchCommand];
 
 const program = new Command('groundwork')
   .description(`Tools for apps that use ${PACKAGE.name}`)

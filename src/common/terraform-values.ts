@@ -43,7 +43,9 @@ export function evaluateAll(stackFolder: string, expressions: string[], options:
 
 function askConsole(stackFolder: string, expressions: string[], options: EngineOptions): unknown[] {
   const { engine, engineArguments } = options;
-  const { error, status, stdout, stderr } = spawnSync(engine, ['console', '-no-color', ...engineArguments], {
+  // Without `-state=`, the console reads terraform.tfstate in place of the local backend's own file.
+  const args = ['console', '-no-color', '-state=', ...engineArguments];
+  const { error, status, stdout, stderr } = spawnSync(engine, args, {
     cwd: stackFolder,
     input: `[${expressions.join(',').replace(/\r?\n/g, ' ')}]\n`,
     encoding: 'utf8',

@@ -1,6 +1,7 @@
 import { Bytes, displayName } from './entry';
 
 let hidden: string[] = [];
+let write = console.log;
 
 /** Keeps these texts out of the log, whole and by line, and the values of their `NAME=value` lines. */
 export function hide(secrets: string[]): void {
@@ -20,7 +21,12 @@ export function redact(text: string, isCut = false): string {
 }
 
 export function log(message: string): void {
-  console.log(message);
+  write(message);
+}
+
+/** For a command whose standard output is a report. */
+export function logToErrorOutput(): void {
+  write = console.error;
 }
 
 export function count(number: number, noun: string): string {

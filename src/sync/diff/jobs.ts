@@ -1,0 +1,57 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { stagedFiles } from '../../common/stack-folders';
+import { EngineOptions, evaluateAll, readable } from '../../common/terraform-values';
+import { readJob, SyncJob } from '../job';
+import { SYNC_RECORD_PREFIX, SyncRecord } from './sync-record';
+
+/** Stands in a job for a value that only an apply knows. */
+export const UNKNOWN = '\0unknown\0';
+
+/** One run of the runner that an apply may start. */
+export interface HostJob {
+  readonly construct: string;
+  /** The element of `forEach`. */
+  readonly key?: string;
+  /** Absent if the elements of `forEach` are unknown. */
+  readonly job?: SyncJob;
+}
+
+/** The stack's jobs, with the values that the engine has for their tokens now. */
+export function jobsOfStack(stackFolder: string, options: EngineOptions): HostJob[] {
+  const records = stagedFiles(stackFolder, SYNC_RECORD_PREFIX)
+    .map((file): SyncRecord => JSON.parse(fs.readFileSync(file, 'utf8')))
+    .sort((a, b) => a.constructPath.localeCompare(b.constructPath, 'en', { numeric: true }));
+  const results = evaluateAll(stackFolder, records.map(instancesExpression), options);
+
+  return records.flatMap(({ constructPath: construct, jobFile, values: expressions }, index) => {
+    const instances = results[index] as Array<unknown[] | undefined> | undefined;
+    return (instances ?? [undefined]).map((instance): HostJob => {
+      if (!instance) return { construct };
+      const [key, ...values] = instance;
+      const job = readJob<SyncJob>(path.join(stackFolder, jobFile), (number) => {
+        const value = values[number];
+        if (value === undefined) return givenVariable(expressions[number]!, options) ?? UNKNOWN;
+        return value === null ? undefined : String(value);
+      });
+      return { construct, key: (key as string | null) ?? undefined, job };
+    });
+  });
+}
+
+/** A tuple for each instance of the resource: its key, and then its values. */
+function instancesExpression({ values, forEach }: SyncRecord): string {
+  const tuple = (key: string) => `[${[key, ...values].map(readable).join(',')}]`;
+  if (forEach === undefined) return `[${tuple('null')}]`;
+  const each = `{ key = each_key, value = each_value }`;
+  return `[for each_key, each_value in ${forEach} : [for each in [${each}] : ${tuple('each.key')}][0]]`;
+}
+
+/** The engine never prints an ephemeral variable, such as a private key. We can read it where the engine did. */
+function givenVariable(expression: string, { engineArguments }: EngineOptions): string | undefined {
+  const name = /^(?:\w*sensitive\()*var\.([\w-]+)\)*$/.exec(expression)?.[1];
+  if (name === undefined) return undefined;
+  const flag = `-var=${name}=`;
+  const given = engineArguments.findLast((argument) => argument.startsWith(flag));
+  return given?.slice(flag.length) ?? process.env[`TF_VAR_${name}`];
+}
