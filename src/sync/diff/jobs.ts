@@ -52,6 +52,6 @@ function givenVariable(expression: string, { engineArguments }: EngineOptions): 
   const name = /^(?:\w*sensitive\()*var\.([\w-]+)\)*$/.exec(expression)?.[1];
   if (name === undefined) return undefined;
   const flag = `-var=${name}=`;
-  const given = engineArguments.findLast((argument) => argument.startsWith(flag));
+  const given = engineArguments.filter((argument) => argument.startsWith(flag)).at(-1);
   return given?.slice(flag.length) ?? process.env[`TF_VAR_${name}`];
 }
