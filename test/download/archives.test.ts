@@ -161,7 +161,7 @@ describe('at synth', () => {
 
   test('a pattern that is empty, a list or a token is refused', () => {
     expect(() => declare('a.zip', () => '')).toThrow(/main\/image: extract must be one file's name/);
-    expect(() => declare('a.zip', () => ['*.raw'])).toThrow(/extract must be one file's name/);
+    expect(() => declare('a.zip', () => ['*.raw'])).toThrow(/extract must be of the type string/);
     const token = (stack: TerraformStack) => new TerraformVariable(stack, 'member', {}).stringValue;
     expect(() => declare('a.zip', token)).toThrow('cannot be a token');
   });
