@@ -75,7 +75,7 @@ test('batches go in order, and stop at the first failed health check', async () 
 test.each(engines)(
   '%s: a canary goes first, each host gets its own content, and a failure keeps the plan short',
   async (engine) => {
-    const site = new Site(server, { version: 'one', same: 'same' }, { engine });
+    const site = new Site(server, { version: 'one', same: 'same' }, { engine, hcl: engine === 'tofu' });
     const names = ['a', 'b', 'c'];
     const servers = await Promise.all(names.map(() => startSshd()));
     site.props = {

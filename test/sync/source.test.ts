@@ -240,11 +240,12 @@ test('a broad negation does not bring state or variables back', () => {
   }
 });
 
-test("a rule that only confirms a folder's mode, and a generated file's text beside a version, plan a sync", () => {
+test("a rule that only confirms a mode, and a generated file's text beside a version, plan a sync", () => {
   const site = new Site(undefined, files);
   const planned = (props) => ((site.props = props), JSON.stringify(triggersOf(site)));
   const generated = (content) => ({ generatedFiles: [{ path: 'env', content, contentVersion: '1' }] });
   expect(planned({ permissions: [{ pattern: 'dir/', directoryMode: '0755' }] })).not.toBe(planned({}));
+  expect(planned({ permissions: [{ pattern: 'a.txt', mode: '0644' }] })).not.toBe(planned({}));
   expect(planned(generated(`A=1 ${Fn.upper('x')}`))).not.toBe(planned(generated(`A=2 ${Fn.upper('x')}`)));
 });
 

@@ -6,6 +6,8 @@ import { knownSecretsIn } from '../../cdktf/known-secrets';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { UserError } from '../../common/errors';
 import { reportAtSynth } from '../../findings/synth-checks';
+import { octal } from '../../sync/entry';
+import { Patterns } from '../../sync/patterns';
 import { Hooks, JOB_VERSION, Site, SyncJob } from '../../sync/job';
 import { CheckedPermissionRule } from '../../sync/source/permissions';
 import { CleanupResources } from './clean-up';
@@ -128,11 +130,29 @@ export class SyncResources {
         content: snapshot.contentHash,
         generated: generated.triggers,
         hooks: this.hookTriggers(hooks),
+        modes: listTrigger(this.confirmingRules(generated)),
         preserve: listTrigger(preserve),
         purge: listTrigger(purge),
         releases: releases && { keep: `${releases.keep}`, shared: listTrigger(releases.shared) ?? '' },
       },
     };
+  }
+
+  /**
+   * A rule that gives a file the mode it has anyway changes no hash, but it opens a file that the host had
+   * with a stricter one. Only 0644 counts in a folder: rules for 0755 are common, and an upgrade must not sync.
+   */
+  private confirmingRules({ entries, hidden }: Generated): string[] {
+    const { permissions, snapshot } = this.content;
+    return permissions.flatMap(({ pattern, mode }) => {
+      if (pattern === undefined) return mode === undefined ? [] : octal(mode);
+      if (mode !== 0o644) return [];
+      const patterns = new Patterns([pattern]);
+      const isConfirmed =
+        snapshot.scanned.some(({ path, kind }) => kind === 'file' && patterns.match(path, kind)) ||
+        entries.some(({ path, text }) => text !== undefined && !hidden.includes(text) && patterns.match(path, 'file'));
+      return isConfirmed ? `${pattern} 0644` : [];
+    });
   }
 
   /** Of a command that may hold a secret, only the hash is shown. */
