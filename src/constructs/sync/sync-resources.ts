@@ -150,7 +150,9 @@ export class SyncResources {
       const patterns = new Patterns([pattern]);
       const isConfirmed =
         snapshot.scanned.some(({ path, kind }) => kind === 'file' && patterns.match(path, kind)) ||
-        entries.some(({ path, text }) => text !== undefined && !hidden.includes(text) && patterns.match(path, 'file'));
+        entries.some(
+          ({ path, text }) => text !== undefined && !hidden.includes(text) && patterns.match(path, 'file'),
+        );
       return isConfirmed ? `${pattern} 0644` : [];
     });
   }

@@ -39,10 +39,13 @@ interface Outcome {
 /** Copies the files into new packs in `folder`, and gives each its location and, from the same reading, its hash. */
 export function writePacks(folder: string, files: FileToPack[], localPathOf: (path: Bytes) => Bytes): void {
   const packs = layOut(files);
-  const orders = packs.map(({ pack, files }): Order => ({
-    pack: path.join(folder, packName(pack)),
-    files: files.map((file) => [localPathOf(file.path), file.size]),
-  }));
+  // As JSON, which takes a fraction of the memory and is faster to pass to a thread.
+  const orders = packs.map(({ pack, files }) =>
+    JSON.stringify({
+      pack: path.join(folder, packName(pack)),
+      files: files.map((file) => [localPathOf(file.path), file.size]),
+    } satisfies Order),
+  );
   const cost = files.reduce((sum, { size }) => sum + size + COST_OF_OPENING, 0);
   const threads = Math.min(MOST_THREADS, availableParallelism(), orders.length, cost / COST_OF_A_THREAD);
 
@@ -56,11 +59,11 @@ export function writePacks(folder: string, files: FileToPack[], localPathOf: (pa
 }
 
 /** Each thread takes the next order until none is left. If no other thread starts, this one does them all. */
-function carryOut(orders: Order[], threads: number): Outcome[] {
+function carryOut(orders: string[], threads: number): Outcome[] {
   const counters = new Int32Array(new SharedArrayBuffer(8));
   const ports = Array.from({ length: threads - 1 }, () => startThread(orders, counters));
   const buffer = Buffer.allocUnsafeSlow(PACK_SIZE + 1);
-  const write = (number: number) => writePack(orders[number]!, buffer, nodeFs, nodeCrypto);
+  const write = (number: number) => writePack(JSON.parse(orders[number]!), buffer, nodeFs, nodeCrypto);
 
   const outcomes = new Map<number, Outcome>();
   for (let number; (number = Atomics.add(counters, NEXT, 1)) < orders.length;)
@@ -77,23 +80,22 @@ function carryOut(orders: Order[], threads: number): Outcome[] {
 }
 
 /** The thread gets its code as text, since an app that is bundled has no file of ours to start. */
-function startThread(orders: Order[], counters: Int32Array): MessagePort {
+function startThread(orders: string[], counters: Int32Array): MessagePort {
   const { port1, port2 } = new MessageChannel();
   const code = `
-    const { json, counters, port } = require('node:worker_threads').workerData;
-    const orders = JSON.parse(json);
+    const { orders, counters, port } = require('node:worker_threads').workerData;
     const buffer = Buffer.allocUnsafeSlow(${PACK_SIZE + 1});
     for (let number; (number = Atomics.add(counters, ${NEXT}, 1)) < orders.length; ) {
       let digests;
       try {
-        const outcome = (${writePack})(orders[number], buffer, require('node:fs'), require('node:crypto'));
+        const outcome = (${writePack})(JSON.parse(orders[number]), buffer, require('node:fs'), require('node:crypto'));
         if (!outcome.error) digests = outcome.digests;
       } catch {}
       port.postMessage({ number, digests });
       Atomics.add(counters, ${ANSWERS}, 1);
       Atomics.notify(counters, ${ANSWERS});
     }`;
-  const workerData = { json: JSON.stringify(orders), counters, port: port2 };
+  const workerData = { orders, counters, port: port2 };
   // Without the app's loaders, such as ts-node.
   const worker = new Worker(code, { eval: true, workerData, transferList: [port2], execArgv: [], env: {} });
   worker.on('error', () => {}).unref();
