@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
 import { UserError } from '../../common/errors';
 import { checkedHostPath } from '../checks';
 import { Bytes, toBytes } from '../entry';
@@ -23,7 +24,7 @@ export class UnusableDestination extends UserError {}
 const NEVER_USABLE = /is a link to nothing|is not a folder|leads to the root folder|must lie outside/;
 
 /** They follow the first ones at once, unless the manifest's lines are predicted. */
-const LAST_QUESTIONS = { manifest: 'print_manifest "$claim"', survey: 'finish_survey' };
+const LAST_QUESTIONS = { manifest: 'print_packed "$claim/manifest"', survey: 'finish_survey' };
 
 type Access = 'read' | 'write';
 
@@ -135,7 +136,8 @@ async function open(session: Session, access: Access, known?: KnownLines): Promi
   // The answers that are still to come would be empty.
   if (host.isEmpty) return new Claim(session, host, new Manifest(), await text('others'));
 
-  const lines = await answers.manifest!;
+  const packed = await answers.manifest!;
+  const lines = session.compresses && packed.length > 0 ? gunzipSync(packed) : packed;
   const parsed = Manifest.parse(lines, known);
   if (!parsed && access === 'write') {
     log('The manifest on the host is damaged, so it is rebuilt. Files that have left the source stay.');

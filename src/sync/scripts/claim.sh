@@ -1,10 +1,18 @@
 # The files of our claim: its manifest, its rank, and the paths and signatures for the next survey.
 
-# Prints our manifest. Of the lines that the runner has listed as known, the checksum will do.
+# Prints a file if it exists, compressed if the host has gzip.
+print_packed() {
+  [ ! -e "$1" ] || ${gzip:-cat} ${gzip:+-1} <"$1"
+}
+
+# Prints our manifest, packed. Of the lines that the runner has listed as known, the checksum will do.
 print_unknown_lines() {
-  [ ! -e "$claim/manifest" ] || plain awk '
+  [ -e "$claim/manifest" ] || return 0
+  plain awk '
     NR == FNR { known[$0]; next }
-    { checksum = substr($0, 1, 44); if (checksum in known) print checksum; else print }' "$work/known" "$claim/manifest"
+    { checksum = substr($0, 1, 44); if (checksum in known) print checksum; else print }' \
+    "$work/known" "$claim/manifest" >"$work/unknown"
+  print_packed "$work/unknown"
 }
 
 print_manifest_sum() {
