@@ -33,9 +33,15 @@ const steps = {
     writeGenerated('src/constructs/runner/runner.generated.js', asModule(runner.text));
     // Only for tests, which start it without a stack.
     fs.writeFileSync('lib/runner.cjs', runner.text);
-    const cli = await bundle('src/bin/cli.ts');
+    // OpenPGP.js is under the LGPL, so it stays a file of its own, unchanged, that users can replace.
+    const openPgp = 'node_modules/openpgp/dist/node/openpgp.min.cjs';
+    fs.copyFileSync(openPgp, 'lib/openpgp.cjs');
+    const cli = await bundle('src/bin/cli.ts', {
+      alias: { openpgp: './openpgp.cjs' },
+      external: ['./openpgp.cjs'],
+    });
     fs.writeFileSync('lib/cli.cjs', cli.text, { mode: 0o755 });
-    writeLicences([...hasher.inputs, ...runner.inputs, ...cli.inputs]);
+    writeLicences([...hasher.inputs, ...runner.inputs, ...cli.inputs, openPgp]);
   },
 };
 

@@ -29,6 +29,7 @@ const programs = {
   rsync: { conda: 'rsync' },
   aria2c: { conda: 'aria2' },
   curl: { conda: 'curl' },
+  gpg: { conda: 'gnupg' },
   time: { debian: 'time' },
   python3: { conda: 'python' },
 };
@@ -83,6 +84,7 @@ const others = {
 };
 
 export const testTools = [
+  'gpg',
   ...[
     'terraform',
     'tofu',

@@ -17,6 +17,10 @@ export function writeSynthRecord(outdir: string, name: Name, stacks: object[]): 
   writeFileAtomically(fileOf(outdir, name), JSON.stringify({ version: RECORDS[name].version, stacks }));
 }
 
+export function hasSynthRecord(outdir: string, name: Name): boolean {
+  return fs.existsSync(fileOf(outdir, name));
+}
+
 export function removeSynthRecord(outdir: string, name: Name): void {
   fs.rmSync(fileOf(outdir, name), { force: true });
 }

@@ -19,6 +19,7 @@ export const RULE_SEVERITIES: Readonly<Record<string, Level>> = {
   'lock-file-invalid': 'error',
   'lock-h1-missing': 'warning',
   'lock-image-missing': 'error',
+  'lock-image-not-kept': 'info',
   'lock-mirror-layout': 'error',
   'lock-mirror-missing': 'error',
   'lock-module-unknown': 'unknown',

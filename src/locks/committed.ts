@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { errorCode, errorMessage } from '../common/errors';
 import { defineRule, finding, RuleFinding } from '../common/finding';
+import { writeFileAtomically } from '../common/write-file';
 import { HclError } from '../hcl/error';
 import { Lock, LOCK_FILE, readLock } from './lock-file';
 import { LockRecord, ProviderRecord, readRecord, RECORD_FILE } from './record';
@@ -44,6 +45,11 @@ function readOrExplain<T>(file: string, read: (file: string) => T): T | RuleFind
     const { problem = errorMessage(error), remedy = 'Make it a readable file.', line } = error as HclError;
     return [finding(INVALID, { location: { file, line }, message: problem, remedy })];
   }
+}
+
+export function writeCommitted(file: string, text: string): void {
+  // Projects may share one lock file through symlinks.
+  writeFileAtomically(fs.existsSync(file) ? fs.realpathSync(file) : file, text);
 }
 
 /** The provider's record, unless it is about another version than the locked one. */

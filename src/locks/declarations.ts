@@ -75,6 +75,22 @@ export function declarationsOfJson(config: unknown): Declarations {
   };
 }
 
+/** The modules that the `run` blocks of a test file load, each named after its run. */
+export function testModulesOfHcl({ blocks }: Body): Declarations['modules'] {
+  return blocks
+    .filter(({ type }) => type === 'run')
+    .flatMap((run) => declarationsOfHcl(run).modules.map((call) => ({ ...call, name: run.labels[0] ?? '' })));
+}
+
+export function testModulesOfJson(config: unknown): Declarations['modules'] {
+  const runs = members([config]).flatMap(([key, named]) => (key === 'run' ? members([named]) : []));
+  return runs.flatMap(([name, body]) =>
+    members([body]).flatMap(([key, call]) =>
+      key === 'module' ? declarationsOfJson({ module: { [name]: call } }).modules : [],
+    ),
+  );
+}
+
 /** Terraform's JSON syntax allows a list of objects wherever it allows an object. `//` is a comment. */
 function members(objects: unknown[]): Array<[string, unknown]> {
   return objects

@@ -2,15 +2,23 @@
 import { createHash } from 'node:crypto';
 import { defineRule, finding, RuleFinding } from '../common/finding';
 import { withoutCredentials } from '../download/credentials';
+import { Digest } from '../download/digest';
 import { DownloadRequest } from '../download/request';
+import { GoneError } from '../download/retry';
 import { displayUrl } from '../download/url';
-import { LockedImage, LockRecord } from './record';
+import type { LockedImage, LockRecord } from './record';
 
 const NOT_LOCKED = defineRule({
   id: 'lock-image-missing',
   severity: 'error',
   summary:
     'An image has `Checksum.locked`, and `groundwork.lock.json` has no digest for it, or one that was not verified with its `publicKey`.',
+});
+
+export const NOT_KEPT = defineRule({
+  id: 'lock-image-not-kept',
+  severity: 'info',
+  summary: 'An image has `keepDeployed`, and is locked to another build than that names.',
 });
 
 export const LOCK_JOB_PREFIX = 'lock-';
@@ -23,6 +31,8 @@ export interface ImageToLock {
   readonly sums?: { readonly url: string; readonly fileName: string };
   readonly signatureUrl?: string;
   readonly publicKey?: string;
+  /** What `keepDeployed` names. It becomes the first entry, in place of the publisher's current build. */
+  readonly deployed?: Digest;
 }
 
 /** What synth leaves in the stack's folder for `groundwork lock`. */
@@ -48,19 +58,38 @@ export function publicKeyHash(publicKey: string): string {
   return shortHash(publicKey.replace(/\s/g, ''));
 }
 
-/** Whether the entry has all the assurance that the app asks for. */
-export function isVerified(entry: LockedImage, { publicKey }: ImageToLock): boolean {
-  return publicKey === undefined || entry.publicKeyHash === publicKeyHash(publicKey);
+/** Whether the entry has all the assurance that the app asks for. A digest in the code needs no signature. */
+export function isVerified({ hex, signers }: LockedImage, { publicKey, deployed }: ImageToLock): boolean {
+  return (
+    publicKey === undefined || hex === deployed?.hex || signers?.[publicKeyHash(publicKey)] !== undefined
+  );
 }
 
 export function checkImage(image: ImageToLock, { images }: LockRecord): RuleFinding[] {
+  const { constructPath: subject, deployed } = image;
   const entry = images.get(imageKey(image));
-  if (entry && isVerified(entry, image)) return [];
-  const message = entry
-    ? `The locked digest of ${image.constructPath} was not verified with its publicKey.`
-    : `The image ${image.constructPath} is not locked.`;
-  const remedy = 'Run `groundwork lock`, commit groundwork.lock.json, and synthesize again.';
-  return [finding(NOT_LOCKED, { subject: image.constructPath, message, remedy })];
+  if (!entry || !isVerified(entry, image)) {
+    const message = entry
+      ? `The locked digest of ${subject} was not verified with its publicKey.`
+      : `The image ${subject} is not locked.`;
+    const remedy = 'Run `groundwork lock`, commit groundwork.lock.json, and synthesize again.';
+    return [finding(NOT_LOCKED, { subject, message, remedy })];
+  }
+  if (!deployed || deployed.hex === entry.hex) return [];
+  const message = `${subject} is locked to another build than keepDeployed names, so that one is not kept.`;
+  const remedy =
+    'After an upgrade, remove keepDeployed. To keep the deployed build instead, delete the entry ' +
+    `"${imageKey(image)}" from groundwork.lock.json and run \`groundwork lock\`.`;
+  return [finding(NOT_KEPT, { subject, message, remedy })];
+}
+
+/** Adds the cure to the failed download of a locked image whose URL no longer has that build. */
+export function explainGone(error: unknown): unknown {
+  if (!(error instanceof GoneError)) return error;
+  return new GoneError(
+    `${error.message}\nThe build in groundwork.lock.json is gone from there. Run \`groundwork lock --upgrade\` ` +
+      "to move to the publisher's current one, or add a copy of the locked build to fallbackUrls.",
+  );
 }
 
 function shortHash(text: string): string {

@@ -1,4 +1,4 @@
-/** What `groundwork lock` learnt that a lock file has no place for. It is committed beside the lock file. */
+/** What `groundwork lock` learnt that Terraform's lock file has no place for, and the digests of images. */
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { Digest, HEX_LENGTHS } from '../download/digest';
@@ -22,10 +22,8 @@ export interface ProviderRecord {
 }
 
 export interface LockedImage extends Digest {
-  /** The fingerprint of the OpenPGP key that signed the digest. */
-  readonly signedBy?: string;
-  /** Tells whether the app still has the `publicKey` with which that was verified. */
-  readonly publicKeyHash?: string;
+  /** The fingerprint of the OpenPGP key that signed the digest, by the hash of each `publicKey` that verified it. */
+  readonly signers?: Readonly<Record<string, string>>;
 }
 
 export interface LockRecord {

@@ -9,7 +9,14 @@ import { HclError } from '../hcl/error';
 import { literalValue } from '../hcl/literal';
 import { parseHcl, parseJson } from '../hcl/parse';
 import { Engine } from './address';
-import { Declarations, declarationsOfHcl, declarationsOfJson, impliedSource } from './declarations';
+import {
+  Declarations,
+  declarationsOfHcl,
+  declarationsOfJson,
+  impliedSource,
+  testModulesOfHcl,
+  testModulesOfJson,
+} from './declarations';
 
 export interface Requirement {
   /** As written, so a source without a host suits both engines. */
@@ -32,6 +39,9 @@ export interface Requirements {
 }
 
 const CONFIGURATION_FILE = /^([^.#].*)\.(tf|tofu)(\.json)?$/;
+const TEST_FILE = /^([^.#].*)\.(tf|tofu)(test\.(?:hcl|json))$/;
+/** Where `init` looks for tests, unless it is given `-test-directory`. */
+const TEST_FOLDERS = ['.', 'tests'];
 const SYNTHESIZED_FILES = ['cdk.tf', 'cdk.tf.json', LONG_TEXTS_FILE];
 const LOCAL_SOURCE = /^\.\.?[\\/]/;
 
@@ -62,6 +72,7 @@ class Collector {
 
   collect(folder: string, name: string, synthesized?: Declarations): Requirements {
     this.addModule(folder, name, synthesized);
+    if (synthesized) this.addTestModules(folder);
     const { remoteModules, unreadModules } = this;
     return { providers: [...this.providers.values()], remoteModules, unreadModules };
   }
@@ -86,6 +97,18 @@ class Collector {
     for (const [child, call] of calls) this.addCall(folder, name ? `${name}.${child}` : child, call);
   }
 
+  /** `init` installs the providers of the modules that a stack's tests load. */
+  private addTestModules(stackFolder: string): void {
+    for (const folder of TEST_FOLDERS.map((name) => path.join(stackFolder, name))) {
+      if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+      for (const name of this.attempt('tests', folder, () => this.filesRead(folder, TEST_FILE)) ?? []) {
+        const file = path.join(folder, name);
+        const calls = this.attempt(name, file, () => readTestModules(file)) ?? [];
+        for (const call of calls) this.addCall(stackFolder, `${name}.${call.name}`, call);
+      }
+    }
+  }
+
   private addProviders(files: Declarations[]): void {
     const required = new Map(files.flatMap((file) => file.required).map((entry) => [entry.name, entry]));
     for (const { name, constraint = '' } of [...required.values(), ...files.flatMap(({ used }) => used)]) {
@@ -103,18 +126,23 @@ class Collector {
     else this.addModule(path.resolve(caller, source.replaceAll('\\', '/')), name);
   }
 
-  /** Override files come last. OpenTofu reads `x.tofu` in place of `x.tf`. */
+  /** Override files come last. */
   private configurationFiles(folder: string): string[] {
+    const isOverride = (name: string) => /(^|_)override$/.test(name.replace(CONFIGURATION_FILE, '$1'));
+    const read = this.filesRead(folder, CONFIGURATION_FILE);
+    return [...read.filter((name) => !isOverride(name)), ...read.filter(isOverride)];
+  }
+
+  /** OpenTofu reads `x.tofu` in place of `x.tf`. `kind` captures what stands before `tf`, that, and the rest. */
+  private filesRead(folder: string, kind: RegExp): string[] {
     const names = fs
       .readdirSync(folder, { withFileTypes: true })
-      .flatMap((entry) => (CONFIGURATION_FILE.test(entry.name) && !entry.isDirectory() ? entry.name : []));
+      .flatMap((entry) => (kind.test(entry.name) && !entry.isDirectory() ? entry.name : []));
     const isRead = (name: string) => {
-      const forTofu = name.replace(CONFIGURATION_FILE, '$1.tofu$3');
+      const forTofu = name.replace(kind, '$1.tofu$3');
       return this.engine === 'tofu' ? name === forTofu || !names.includes(forTofu) : name !== forTofu;
     };
-    const isOverride = (name: string) => /(^|_)override$/.test(name.replace(CONFIGURATION_FILE, '$1'));
-    const read = names.filter(isRead).sort();
-    return [...read.filter((name) => !isOverride(name)), ...read.filter(isOverride)];
+    return names.filter(isRead).sort();
   }
 
   private attempt<T>(name: string, file: string, read: () => T): T | undefined {
@@ -130,6 +158,13 @@ class Collector {
       return undefined;
     }
   }
+}
+
+function readTestModules(file: string): Declarations['modules'] {
+  const text = readText(file);
+  return file.endsWith('.json')
+    ? testModulesOfJson(literalValue(parseJson(text)))
+    : testModulesOfHcl(parseHcl(text));
 }
 
 function readDeclarations(file: string): Declarations {

@@ -1,10 +1,8 @@
 /** `groundwork lock`: brings the committed files up to what the stacks need. */
-import * as fs from 'node:fs';
 import { didYouMean } from '../common/did-you-mean';
 import { UserError } from '../common/errors';
-import { writeFileAtomically } from '../common/write-file';
 import { Engine, otherEnginesAddress, providerAddress } from './address';
-import { Committed, currentRecord, readCommitted } from './committed';
+import { Committed, currentRecord, readCommitted, writeCommitted } from './committed';
 import { entriesFromInit } from './deliver';
 import { fetchModuleRequirements } from './engine-cli';
 import { Hasher } from './hasher';
@@ -187,8 +185,7 @@ class Update {
   }
 
   private write(file: string, text: string): void {
-    // Projects may share one lock file through symlinks.
-    writeFileAtomically(fs.existsSync(file) ? fs.realpathSync(file) : file, text);
+    writeCommitted(file, text);
     this.report.written.push(file);
   }
 

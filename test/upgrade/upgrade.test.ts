@@ -111,7 +111,10 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       }
 
       site.synth(define);
-      expect((await site.project.plan()).output).toContain('No changes');
+      // An upgrade may add bookkeeping, and nothing else.
+      const planned = (await site.project.plan()).output.match(/# \S+ (will|must) be .*/g) ?? [];
+      const isBookkeeping = /^# terraform_data\.\S*(_guard_\w+|-record) will be created$/;
+      expect(planned.filter((line) => !isBookkeeping.test(line))).toEqual([]);
 
       // The manifest knows which files are ours, which parts of them the host has, and which hooks have run.
       fs.rmSync(site.project.path('site/old'), { recursive: true });

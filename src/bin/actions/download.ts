@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { DownloadJob, DownloadRequest } from '../../download/request';
+import { explainGone } from '../../locks/images';
 import { Actions } from './action';
 import { noteActions, producesFile } from './on-demand';
 
@@ -15,8 +16,12 @@ export const downloadActions: Actions = {
   }),
 };
 
-async function fetchImage(request: DownloadRequest, target: string): Promise<void> {
+async function fetchImage(request: DownloadRequest & { isLocked?: boolean }, target: string): Promise<void> {
   // Loaded late, since every plan starts the other actions.
   const { obtainImage } = require('../../download/obtain') as typeof import('../../download/obtain');
-  await obtainImage(request, { stackFolder: '.', target });
+  try {
+    await obtainImage(request, { stackFolder: '.', target });
+  } catch (error) {
+    throw request.isLocked ? explainGone(error) : error;
+  }
 }

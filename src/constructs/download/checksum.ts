@@ -1,5 +1,5 @@
 import { Token } from 'cdktf';
-import { Algorithm, ChecksumSource, HEX_LENGTHS, parseDigest } from '../../download/digest';
+import { Algorithm, ChecksumSource, Digest, HEX_LENGTHS, parseDigest } from '../../download/digest';
 import { parseHttpUrl } from '../../download/url';
 
 /** Options for a publisher's checksum file. */
@@ -99,11 +99,11 @@ export class Checksum {
   readonly _source: ChecksumSource | ({ readonly kind: 'locked' } & LockedChecksumOptions);
 
   /** @internal */
-  readonly _deployedHex?: string;
+  readonly _deployed?: Digest;
 
-  private constructor(source: Checksum['_source'], deployedHex?: string) {
+  private constructor(source: Checksum['_source'], deployed?: Digest) {
     this._source = source;
-    this._deployedHex = deployedHex;
+    this._deployed = deployed;
   }
 
   /**
@@ -111,7 +111,8 @@ export class Checksum {
    * not replace it.
    *
    * `hex` is the digest of the build that is deployed. The image stays while this checksum has that digest
-   * and the URL stays the same. Remove the call once the image has moved on to another build.
+   * and the URL stays the same. The first `groundwork lock` records this digest. Remove the call once
+   * the image has moved on to another build.
    */
   keepDeployed(hex: string): Checksum {
     const source = this._source;
@@ -126,7 +127,7 @@ export class Checksum {
       throw new Error('keepDeployed compares two digests at synth. Give both as plain text, not as tokens.');
     }
     const byLength = hex.trim().length >= HEX_LENGTHS.sha512 ? 'sha512' : 'sha256';
-    return new Checksum(source, parseDigest(source.kind === 'pinned' ? source.algorithm : byLength, hex).hex);
+    return new Checksum(source, parseDigest(source.kind === 'pinned' ? source.algorithm : byLength, hex));
   }
 }
 

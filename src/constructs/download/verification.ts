@@ -27,6 +27,8 @@ import { holdsTokens, requestOf } from './image-request';
 /** Stands in while an image is not locked, so that synth gets as far as its error. No file has it. */
 const NOT_LOCKED: Digest = { algorithm: 'sha256', hex: '0'.repeat(HEX_LENGTHS.sha256) };
 
+type LockedOptions = LockedChecksumOptions & { readonly deployed?: Digest };
+
 export interface Verification {
   /** A locked checksum has become a pinned one. */
   readonly source: ChecksumSource;
@@ -37,28 +39,25 @@ export interface Verification {
 
 /** What the checksum of an image's construct comes to. Call it once for each construct. */
 export function verificationOf(image: Construct, props: DownloadedImageProps): Verification {
-  const { _source: declared, _deployedHex: deployedHex } = props.checksum ?? {};
+  const { _source: declared, _deployed: deployed } = props.checksum ?? {};
   if (!declared) {
     throw new Error(
       `${image.node.path} needs a checksum, such as Checksum.sha256(hex), Checksum.locked() or Checksum.none().`,
     );
   }
   const isLocked = declared.kind === 'locked';
-  const digest = isLocked ? lockedDigest(image, declared, requestOf(image, props)) : undefined;
-  if (digest && deployedHex && digest.hex.length !== deployedHex.length) {
-    throw new Error(
-      `${image.node.path} is locked by its ${digest.algorithm} digest. Give keepDeployed a digest of that kind.`,
-    );
-  }
+  const digest = isLocked
+    ? lockedDigest(image, { ...declared, deployed }, requestOf(image, props))
+    : undefined;
   const { algorithm, hex } = digest ?? NOT_LOCKED;
   const source: ChecksumSource = isLocked ? { kind: 'pinned', algorithm, hex } : declared;
-  return { source, isLocked, keepsDeployed: source.kind === 'pinned' && source.hex === deployedHex };
+  return { source, isLocked, keepsDeployed: source.kind === 'pinned' && source.hex === deployed?.hex };
 }
 
 /** Reads the project's record, and leaves `groundwork lock` what it needs to write that. */
 function lockedDigest(
   image: Construct,
-  options: LockedChecksumOptions,
+  options: LockedOptions,
   request: DownloadRequest,
 ): Digest | undefined {
   const toLock = imageToLock(image, options, request);
@@ -78,7 +77,7 @@ function lockedDigest(
 
 function imageToLock(
   image: Construct,
-  options: LockedChecksumOptions,
+  options: LockedOptions,
   { url, remoteFileName }: DownloadRequest,
 ): ImageToLock {
   if (Token.isUnresolved(url) || Token.isUnresolved(remoteFileName)) {
@@ -87,8 +86,8 @@ function imageToLock(
         'token. Put credentials in headers, or pin the digest with Checksum.sha256.',
     );
   }
-  const { sumsUrl, signatureUrl, publicKey } = options;
+  const { sumsUrl, signatureUrl, publicKey, deployed } = options;
   const fileName = options.fileName ?? remoteFileName ?? fileNameOfUrl(new URL(url));
   const sums = sumsUrl === undefined ? undefined : { url: sumsUrl, fileName };
-  return { constructPath: image.node.path, url, sums, signatureUrl, publicKey };
+  return { constructPath: image.node.path, url, sums, signatureUrl, publicKey, deployed };
 }
