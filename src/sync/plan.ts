@@ -126,7 +126,7 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
       sensitive: sensitivePathsOf(job),
       purge: job.purge,
       preserve: job.preserve,
-      preserved: [...preserved.all].filter((path) => wanted.get(path)!.kind !== 'folder'),
+      preserved: preserved.files,
     }),
     changed,
     owed,

@@ -7,9 +7,9 @@ import { pathsOf } from './shell';
 
 /** The paths that `preserve` leaves to the host. No manifest lists them, so nothing repairs or deletes them. */
 export interface Preserved {
-  /** The source's matches. */
-  readonly all: ReadonlySet<Bytes>;
-  /** Those that the host lacks, which are created. */
+  /** The source's matching files and links that the host has, or is going to have. */
+  readonly files: Bytes[];
+  /** The source's matches that the host lacks, which are created. */
   readonly missing: ReadonlySet<Bytes>;
   /** Those that give way to something of another kind on the host, such as a link in place of a folder. */
   readonly displaced: ReadonlySet<Bytes>;
@@ -31,7 +31,8 @@ export async function findPreserved(claim: Claim, patterns: Patterns, entries: E
     else if (found.kind !== kind) displaced.add(path);
   }
   const released = pathsOf(patterns.filter(manifest.entries.values()));
-  return { all: new Set(pathsOf(matches)), missing, displaced, released };
+  const files = matches.filter(({ path, kind }) => kind !== 'folder' && !displaced.has(parentOf(path)));
+  return { files: pathsOf(files), missing, displaced, released };
 }
 
 /** A file that takes a folder's place, or the reverse, would take preserved content with it. */

@@ -134,17 +134,19 @@ describe('purge', () => {
 });
 
 test.each(engines)('%s: a purge match is drift, and a preserved file outlives a destroy', async (engine) => {
-  const site = new Site(await startSshd(), { 'on/ours': 'ours', 'local.ini': 'seed' }, { engine });
-  site.props = { purge: ['*'], preserve: ['local.ini'], detectDrift: true, deleteOnDestroy: true };
+  const site = new Site(await startSshd(), { 'on/ours': 'ours', 'local.ini': 'seed', 'gone.ini': 'seed' }, { engine });
+  site.props = { purge: ['*'], preserve: ['*.ini'], detectDrift: true, deleteOnDestroy: true };
   await site.deploy();
   site.editOnHost({ 'local.ini': 'mine', 'on/default': 'foreign' });
+  fs.rmSync(site.live('gone.ini'));
   const { output } = await site.apply();
+  expect(output).toContain('deleted on the host: gone.ini');
   expect(output).toContain('to be purged from the host: on/default');
   expect(output).not.toContain('on the host: local.ini');
   site.expectEqual({ 'local.ini': '644 mine' });
   expect((await site.plan()).hasChanges).toBe(false);
   await site.destroy();
-  expect(readTree(site.destination)).toEqual({ 'local.ini': '644 mine' });
+  expect(readTree(site.destination)).toEqual({ 'local.ini': '644 mine', 'gone.ini': '644 seed' });
 });
 
 describe('a tree that shrinks', () => {

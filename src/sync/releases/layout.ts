@@ -23,9 +23,10 @@ export async function enterLiveFolder(job: SyncJob, claim: Claim): Promise<Usabl
 
   if (!host.releases && (await holdsPlacedFiles(claim))) throw cannotTurnOn(job);
   const { list, ...state } = parseReleaseState(host.releases || (await session.ask('open_releases')));
-  if (state.current === 'other') {
+  // A rename is atomic only within one file system.
+  if (state.current === 'other' || host.mounts.has('releases')) {
     throw new UserError(
-      `In ${job.destination}, "releases" must be a real folder, and "current" a link to a folder in it. ` +
+      `In ${job.destination}, "releases" must be a folder, not a link or a mount point, and "current" a link to a folder in it. ` +
         'Move away what is there now, or choose another destination.',
     );
   }

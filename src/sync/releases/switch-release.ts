@@ -30,6 +30,8 @@ export function switchRelease(job: SyncJob, claim: Claim, plan: SyncPlan, releas
     prepare() {
       session.run('start_using_releases');
       claim.record({ facts: { release: manifest.facts.release ?? '' } });
+      // The list names this place from now on, as the manifest does. Building a release has seen to that.
+      if (release.action !== 'build') writeReleaseList(claim, release.list);
       if (release.list.isDamaged)
         log('The list of releases on the host is damaged, so the earlier ones stay.');
       if (mayReturn) session.run(`note_previous_release ${quote(previous ?? '')}`);

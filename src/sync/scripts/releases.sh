@@ -66,7 +66,7 @@ switch_release() {
     rm -f "$destination/current"
   else
     [ -d "$destination/releases/$1" ] || fail "The release $1 is no longer on the host. Apply again."
-    ln -s "releases/$1" "$records/current"
+    (umask 022 && ln -s "releases/$1" "$records/current")
     mv -f "$records/current" "$destination/"
   fi
 }
