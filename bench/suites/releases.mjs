@@ -18,13 +18,24 @@ export default async (bench) => {
 
   await withDistantHost(bench, async (host) => {
     const syncers = {
-      SyncedDirectory: new Syncer(bench, host, [source], 'SyncedDirectory', { props: { releases: { keep: KEEP } } }),
-      '`tar`, `md5sum`, `rsync --link-dest`, and `ssh` to switch and prune': rsyncReleases(bench, host, source, true),
+      SyncedDirectory: new Syncer(bench, host, [source], 'SyncedDirectory', {
+        props: { releases: { keep: KEEP } },
+      }),
+      '`tar`, `md5sum`, `rsync --link-dest`, and `ssh` to switch and prune': rsyncReleases(
+        bench,
+        host,
+        source,
+        true,
+      ),
       'the same without pruning': rsyncReleases(bench, host, source, false),
     };
     const contenders = {};
     for (const [label, syncer] of Object.entries(syncers)) {
-      contenders[label] = { before: () => edit(source), run: () => syncer.deploy(), after: () => check(syncer) };
+      contenders[label] = {
+        before: () => edit(source),
+        run: () => syncer.deploy(),
+        after: () => check(syncer),
+      };
       await syncer.init();
       // From here on, each new release pushes an old one out.
       for (let release = 0; release < KEEP; release++) {

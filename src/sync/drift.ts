@@ -46,7 +46,8 @@ async function describeDrift(claim: Claim): Promise<string> {
   findings.unshift(...describeSwitch(claim));
   const { preserved = [] } = manifest.facts;
   await view.look(preserved);
-  for (const path of preserved) if (!view.at(path)) findings.push(`deleted on the host: ${displayName(path)}`);
+  for (const path of preserved)
+    if (!view.at(path)) findings.push(`deleted on the host: ${displayName(path)}`);
   if (manifest.facts.purge?.length) {
     const isOurs = (path: string) => manifest.entries.has(path);
     const purged = await findPurged(claim, manifest.facts, await readOtherClaims(claim), isOurs);

@@ -13,7 +13,7 @@ test('the demo deploys with the cdktf CLI, and its plan names the edited file', 
   );
 });
 
-test('the site example serves, refuses a bad port and rolls back a missing page', async () => {
+test('the site example serves its releases, refuses a bad port and rolls back a missing page', async () => {
   const [server, project, port] = [await startSshd(), new Project(), await freePort()];
   fs.cpSync(`${root}/examples/synced-site`, project.folder, { recursive: true });
   fs.mkdirSync(project.path('node_modules'));
@@ -38,11 +38,14 @@ test('the site example serves, refuses a bad port and rolls back a missing page'
     succeeded(await run('terraform', ['init'], options));
     return run('terraform', ['apply', '-auto-approve', '-no-color'], options);
   };
-  const page = async () => (await fetch(`http://127.0.0.1:${port}/index.html`)).text();
+  const page = async (name = 'index.html') => (await fetch(`http://127.0.0.1:${port}/${name}`)).text();
 
   succeeded(await deploy({ 'site/conf/server.conf': `port=${port}\n` }));
   try {
     expect(await page()).toContain('Hello');
+    expect(await page('robots.txt')).toContain('Disallow');
+    succeeded(await deploy({ 'site/html/index.html': 'Hello again' }));
+    expect(await page()).toBe('Hello again');
     expect((await deploy({ 'site/conf/server.conf': 'port=80\n' })).output).toContain('must be above 1024');
     fs.rmSync(project.path('site/html/index.html'));
     expect((await deploy({ 'site/conf/server.conf': `port=${port}\n` })).output).toContain(

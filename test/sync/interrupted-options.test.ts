@@ -26,7 +26,12 @@ describe('with releases', () => {
   async function prepare(): Promise<Site> {
     const site = new Site(server, { edited: 'one', 'lib/same': 's', 'gone/f': 'g' });
     const releases = { keep: 1, shared: ['uploads/'] };
-    site.props = { target: interrupter.target, releases, onChange: [`head edited >>${site.area}/log`], healthCheck: ['true'] };
+    site.props = {
+      target: interrupter.target,
+      releases,
+      onChange: [`head edited >>${site.area}/log`],
+      healthCheck: ['true'],
+    };
     await site.sync();
     site.editOnHost({ 'current/lib/foreign': site.owner, 'current/uploads/photo': 'photo' });
     site.remove('gone');
@@ -49,7 +54,11 @@ describe('with releases', () => {
     await site.sync();
     expect(readRelease(site)).toEqual(after);
     expect(site.takeLog()).toMatch(/two$/);
-    expect(readTree(site.live('shared/uploads'))).toEqual({ photo: '644 photo', seed: '755/', 'seed/logo': '644 logo' });
+    expect(readTree(site.live('shared/uploads'))).toEqual({
+      photo: '644 photo',
+      seed: '755/',
+      'seed/logo': '644 logo',
+    });
     expect(saved(site)).toContain(`644 ${site.owner}`);
     expect(releaseIds(site)).toEqual([liveId(site)]);
     expect(fs.readdirSync(site.destination)).toEqual(['current', 'releases', 'shared']);
@@ -61,7 +70,11 @@ describe('with purge and preserve', () => {
     const site = new Site(server, { 'on/ours': 'one', 'on/local.ini': 'seed', 'left.ini': 'seed' });
     site.props = { target: interrupter.target, purge: ['on/*'], preserve: ['*.ini'], healthCheck: ['true'] };
     await site.sync();
-    site.editOnHost({ 'on/local.ini': 'mine', 'on/default': `${site.owner} a`, 'on/old/f': `${site.owner} b` });
+    site.editOnHost({
+      'on/local.ini': 'mine',
+      'on/default': `${site.owner} a`,
+      'on/old/f': `${site.owner} b`,
+    });
     site.remove('left.ini');
     site.edit({ 'on/ours': 'two', 'new.ini': 'new' });
     return site;

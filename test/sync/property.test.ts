@@ -81,7 +81,8 @@ test.each(TOOLS)(
       await site.sync();
       const foreign: string[] = [];
       const snapshot = () => new Map(releaseIds(site).map((id) => [id, readRelease(site, id)]));
-      const ours = (tree) => Object.fromEntries(Object.entries(tree).filter(([name]) => !/foreign\d+$/.test(name)));
+      const ours = (tree) =>
+        Object.fromEntries(Object.entries(tree).filter(([name]) => !/foreign\d+$/.test(name)));
 
       const deploy = async (isBroken: boolean) => {
         const [before, wasLive] = [snapshot(), liveId(site)];
@@ -142,7 +143,13 @@ test.each(TOOLS)(
           // Preserved files lie in a folder of their own, which no edit replaces.
           const at = step.text === 'longer' ? `conf/${path.basename(step.at)}.ini` : step.at;
           const text = `${site.owner} ${foreign.length}`;
-          if (at !== step.at) perform(root, { ...step, at, action: step.action === 'remove' ? 'remove' : 'write', text: step.side });
+          if (at !== step.at)
+            perform(root, {
+              ...step,
+              at,
+              action: step.action === 'remove' ? 'remove' : 'write',
+              text: step.side,
+            });
           else if (step.side !== 'foreign') perform(root, step);
           else perform(root, { action: 'write', at: `${at}.${foreign.push(`644 ${text}`)}`, text });
         }

@@ -7,7 +7,18 @@ import { Site } from './support/site';
 import { readTree } from './support/trees';
 
 const SWITCHES = 50;
-const ROUND = ['good', 'unverified', 'good', 'killed', 'earlier', 'unhealthy', 'good', 'killed', 'good', 'killed unhealthy'];
+const ROUND = [
+  'good',
+  'unverified',
+  'good',
+  'killed',
+  'earlier',
+  'unhealthy',
+  'good',
+  'killed',
+  'good',
+  'killed unhealthy',
+];
 const PARTS = ['head.html', 'parts/a/body.html', 'parts/b/foot.html'];
 
 /** A page of four files and an asset that only this version has. Each says which version it belongs to. */
@@ -78,12 +89,16 @@ test(`nginx serves no mixed page and loses no upload during ${SWITCHES} switches
   let uploads = 0;
   const visit = async () => {
     const url = `http://127.0.0.1:${nginx.port}/uploads/${uploads}`;
-    const [page, upload] = await Promise.all([nginx.get('/index.html'), fetch(url, { method: 'PUT', body: `${uploads++}` })]);
+    const [page, upload] = await Promise.all([
+      nginx.get('/index.html'),
+      fetch(url, { method: 'PUT', body: `${uploads++}` }),
+    ]);
     return { ...page, uploadStatus: upload.status };
   };
   const visits = await visitDuring(switchAll, visit).finally(() => interrupter.stop());
 
-  const isWhole = ({ status, body, uploadStatus }) => status === 200 && /^(v\d+ )\1{4}$/.test(body) && uploadStatus === 201;
+  const isWhole = ({ status, body, uploadStatus }) =>
+    status === 200 && /^(v\d+ )\1{4}$/.test(body) && uploadStatus === 201;
   expect(visits.filter((each) => !isWhole(each))).toEqual([]);
   expect(new Set(visits.map(({ body }) => body)).size).toBeGreaterThan(20);
   expect(kills).toBeGreaterThan(12);

@@ -134,7 +134,11 @@ describe('purge', () => {
 });
 
 test.each(engines)('%s: a purge match is drift, and a preserved file outlives a destroy', async (engine) => {
-  const site = new Site(await startSshd(), { 'on/ours': 'ours', 'local.ini': 'seed', 'gone.ini': 'seed' }, { engine });
+  const site = new Site(
+    await startSshd(),
+    { 'on/ours': 'ours', 'local.ini': 'seed', 'gone.ini': 'seed' },
+    { engine },
+  );
   site.props = { purge: ['*'], preserve: ['*.ini'], detectDrift: true, deleteOnDestroy: true };
   await site.deploy();
   site.editOnHost({ 'local.ini': 'mine', 'on/default': 'foreign' });
