@@ -24,6 +24,11 @@ export function resolveTokens<T>(scope: IConstruct, value: T): T {
   return Tokenization.resolve(value, { scope, resolver: new DefaultTokenResolver(new StringConcat()) });
 }
 
+/** A resolved value in Terraform's JSON syntax, as an expression in its native syntax. */
+export function nativeExpression(value: unknown): string {
+  return renderValue(value, false);
+}
+
 function renderersOf(stack: TerraformStack): Array<() => string> {
   return stateOf(stack, 'hcl-renderers', () => {
     const renderers: Array<() => string> = [];

@@ -6,7 +6,7 @@ import { Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { errorCode, errorMessage } from '../common/errors';
 import { allowSlowHandshakes } from '../common/slow-networks';
 import type { DownloadRequest } from './request';
-import { GoneError, TransferError, TransientError } from './retry';
+import { GoneError, RefusedError, TransferError, TransientError } from './retry';
 import { parseHttpUrl } from './url';
 
 const MOST_REDIRECTS = 10;
@@ -32,6 +32,7 @@ export interface GetOptions {
   /** A checksum guards the content, so a redirect may leave HTTPS. */
   readonly verified?: boolean;
   readonly signal?: AbortSignal;
+  readonly method?: 'GET' | 'HEAD';
 }
 
 /** The connections of one download. Its errors never hold a header's value or a URL's secrets. */
@@ -62,11 +63,12 @@ export class HttpClient {
   }
 
   /** Follows redirects, and returns a response with status 200, 206 or 416. */
-  async get(url: URL, { range, from = url, verified = false, signal }: GetOptions = {}): Promise<Response> {
+  async get(url: URL, options: GetOptions = {}): Promise<Response> {
+    const { range, from = url, verified = false } = options;
     let target = from;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
       const headers = { ...this.headersFor(target, url), ...(range && { range }) };
-      const response = await this.send(target, headers, signal);
+      const response = await this.send(target, headers, options);
       if (response.status === 200 || (range && [206, 416].includes(response.status))) return response;
       response.discard();
       const location = response.header('location');
@@ -102,10 +104,14 @@ export class HttpClient {
     return { ...headers, 'accept-encoding': 'identity' };
   }
 
-  private async send(url: URL, headers: Record<string, string>, signal?: AbortSignal): Promise<Response> {
+  private async send(
+    url: URL,
+    headers: Record<string, string>,
+    { method = 'GET', signal }: GetOptions,
+  ): Promise<Response> {
     const explained = (error: unknown) => networkError(error, this.request.stallTimeoutSeconds);
     const { body, ...response } = await this.agent
-      .request({ origin: url.origin, path: url.pathname + url.search, method: 'GET', headers, signal })
+      .request({ origin: url.origin, path: url.pathname + url.search, method, headers, signal })
       .catch((error) => Promise.reject(explained(error)));
     // Reading reports the errors that matter. Discarding raises one that does not.
     body.on('error', () => {});
@@ -156,7 +162,7 @@ function statusError(response: Response, requested: URL): TransferError {
   const server = response.url.origin === requested.origin ? 'the server' : response.url.origin;
   const message = `${server} answered with status ${response.status}`;
   if (GONE_STATUSES.includes(response.status)) return new GoneError(`${message}.`);
-  if (!TRANSIENT_STATUSES.includes(response.status)) return new TransferError(`${message}.`);
+  if (!TRANSIENT_STATUSES.includes(response.status)) return new RefusedError(`${message}.`);
   const retryAfter = response.header('retry-after') ?? '';
   const waitMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
   return waitMs > 0

@@ -9,6 +9,9 @@ const LONGEST_RETRY_AFTER_MS = 300_000;
 /** A server or the network has failed us. Another URL may do better. */
 export class TransferError extends UserError {}
 
+/** The server has answered, and will not give us the file. */
+export class RefusedError extends TransferError {}
+
 /** The same URL may do better a little later. */
 export class TransientError extends TransferError {
   constructor(
@@ -20,7 +23,7 @@ export class TransientError extends TransferError {
 }
 
 /** The server no longer has the file: it says so, or it has other bytes than the checksum's. */
-export class GoneError extends TransferError {}
+export class GoneError extends RefusedError {}
 
 export interface RetryOptions {
   readonly retries: number;

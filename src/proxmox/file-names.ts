@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 const MAX_LENGTH = 255;
 
 /** Proxmox lists a file only if its name ends as its content type demands. */
@@ -44,6 +46,5 @@ export function hasHash(fileName: string): boolean {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  const { createHash } = require('node:crypto') as typeof import('node:crypto');
   return createHash('sha256').update(content).digest('hex');
 }

@@ -157,7 +157,9 @@ test.each([
 test('pvesm is offered only where the storage type can hold the content', () => {
   const [found] = check((stack) => snippet(stack, {}, { datastoreId: 'local-zfs' }));
   expect(found.message).toContain('Storage of type zfspool cannot hold snippets');
-  expect(found.remedy).toBe('Set datastore_id to a datastore that would do: "files", "nas".');
+  expect(found.remedy).toMatch(
+    /^Set datastore_id to a datastore that would do: "files", "nas".\n.*CloudInitDisk.*$/,
+  );
 });
 
 test('overrides, locals, references and dynamic blocks are followed', () => {

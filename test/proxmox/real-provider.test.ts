@@ -4,7 +4,8 @@ import { temporaryFolder } from '../support/files';
 import { Project } from '../support/project';
 import { startSshd } from '../support/sshd';
 import { Cluster } from './support/cluster';
-import { imageScenarios } from './support/image-scenarios';
+import { diskScenarios } from './support/disk-scenarios';
+import { attachScenarios, failedDownloadScenarios, imageScenarios } from './support/image-scenarios';
 import { OpenSite, Site } from './support/site';
 import { snippetSafetyScenarios, snippetScenarios } from './support/snippet-scenarios';
 import { startApi, TOKEN } from './support/stand-in-api';
@@ -25,11 +26,14 @@ function mirrorOfBinary(): string {
 
 const withRealProvider: OpenSite = async (options) => {
   const sshd = await startSshd({ root: true });
+  // As on a node, the provider logs in as root.
+  const accounts = path.join(sshd.folder, 'passwd');
+  fs.writeFileSync(accounts, fs.readFileSync(accounts, 'utf8').replace(/^deploy:/, 'root:'));
   const cluster = new Cluster(sshd.makeFolder('cluster'));
   const { endpoint } = await startApi(cluster);
   const project = new Project({ ...options, mirrors: [mirrorOfBinary()] });
   project.env.PROXMOX_VE_SSH_PRIVATE_KEY = sshd.privateKey;
-  const ssh = { username: sshd.user, node: { name: 'pve', address: sshd.host, port: sshd.port } };
+  const ssh = { username: 'root', node: { name: 'pve', address: sshd.host, port: sshd.port } };
   return new Site(project, cluster, { endpoint, insecure: true, api_token: TOKEN, ssh });
 };
 
@@ -41,6 +45,9 @@ const withRealProvider: OpenSite = async (options) => {
       (options) => {
         snippetScenarios(withRealProvider, options);
         imageScenarios(withRealProvider, options);
+        failedDownloadScenarios(withRealProvider, options);
+        attachScenarios(withRealProvider, options);
+        diskScenarios(withRealProvider, options);
       },
     );
     snippetSafetyScenarios(withRealProvider);

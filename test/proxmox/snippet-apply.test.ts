@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { Fn, TerraformOutput, TerraformVariable } from 'cdktf';
+import { Fn, TerraformOutput, TerraformStack, TerraformVariable, Testing } from 'cdktf';
 import { SnippetContent } from 'cdktf-groundwork';
 import { BUILD_TIMEOUT } from '../support/go-provider';
-import { Resource, vm } from './support/bindings';
+import { newStack, Resource, vm } from './support/bindings';
 import { PREPARED } from './support/cluster';
 import { testProviderMirror, withTestProvider } from './support/site';
 import { snippet, snippetSafetyScenarios, snippetScenarios } from './support/snippet-scenarios';
@@ -28,6 +28,58 @@ test('one snippet goes to several nodes, before the VMs that use it', async () =
   expect(site.cluster.vmEvents).toEqual(['create vm 100']);
 });
 
+test('a plan does not ask a node that has only a copy, and names the option if the first node is off', async () => {
+  const site = await withTestProvider();
+  await site.deploy((stack) => snippet(stack, {}, { additionalNodeNames: ['pve2'] }));
+  site.cluster.set('off-pve2');
+  expect((await site.project.plan('-refresh=false')).hasChanges).toBe(false);
+  site.cluster.set('off-pve');
+  expect(await site.failure('plan', '-refresh=false')).toContain('skip-with-checkDatastore-false');
+});
+
+test('with a user of sudo, a deployed secret stays, and its edit stops before the file is deleted', async () => {
+  const site = await withTestProvider();
+  site.providerSettings = { ssh: { username: 'terraform' } };
+  const define =
+    (password: string, props = {}) =>
+    (stack) =>
+      snippet(stack, { password }, { fileName: 'web.yaml', ...props });
+  await site.deploy(define('one', { sensitive: false }));
+  await site.deploy(define('one'));
+  site.synth(define('two'));
+  expect(await site.failure('apply')).toMatch(/SFTP cannot use sudo.*CloudInitDisk/);
+  expect(site.cluster.events).toEqual([]);
+
+  expect(() => site.synth(define('two', { uploadMode: 'stream' }))).toThrow('snippet-streamed-secret');
+  await site.deploy(define('two', { uploadMode: 'sftp' }));
+  expect(site.cluster.read('local:snippets/web.yaml').toString()).toContain('two');
+});
+
+test('a rename is noticed across stacks, and does not stop a destroy', async () => {
+  const site = await withTestProvider();
+  const define = (id: string) => (stack) => {
+    const { fileId } = snippet(stack, {}, { id });
+    vm(stack, { initialization: { user_data_file_id: fileId } });
+    return vm(new TerraformStack(stack.node.root, 'other'), {
+      initialization: { user_data_file_id: fileId },
+    });
+  };
+  await site.deploy(define('before'));
+  const elsewhere = site.synth(define('after'));
+  expect(Object.values(elsewhere.cdktfStack.toTerraform().resource.terraform_data)).toMatchObject([
+    { input: expect.stringMatching(/^main-after-/) },
+  ]);
+  await site.project.destroy();
+  expect(site.cluster.list('local:snippets')).toEqual([]);
+});
+
+test('addOverride reaches the file on every node', () => {
+  const stack = newStack();
+  snippet(stack, {}, { additionalNodeNames: ['pve2'] }).addOverride('timeout_upload', 7);
+  const files = JSON.parse(Testing.synth(stack)).resource.proxmox_virtual_environment_file;
+  expect(Object.values(files)).toMatchObject([{ timeout_upload: 7 }, { timeout_upload: 7 }]);
+});
+
 test('the plan explains each datastore that will not do', async () => {
   const site = await withTestProvider();
   site.cluster.storage = [
@@ -47,7 +99,7 @@ test('the plan explains each datastore that will not do', async () => {
   expect(output).toContain(
     'Storage of type lvmthin is not known to hold snippets. Datastores there that take snippets: local, nas.',
   );
-  expect(output).toContain('"nas" on node "pve2" is shared');
+  expect(output).toContain('"nas" on node "pve" is shared');
   expect(output).not.toContain('pvesm set');
 });
 

@@ -169,6 +169,13 @@ test.each([
   ],
   ...['DB_PASS=x', 'MYSQL_PWD=x', 'activation-key: x', 'machine a login b password x', 'requirepass x'],
   ...['sshpass -p x', 'curl -u me:x', 'mysql -u root -px', "CREATE USER a IDENTIFIED BY 'x'", 'glpat-x'],
+  ...['docker login -u me -p x registry', '[docker, login, -u, me, -p, x]', 'netbird up --setup-key x'],
+  ...['k3s agent -t x', '- k3s\n- agent\n- -t\n- x', 'k3s server --agent-token x', 'pro attach x'],
+  ...[
+    'curl https://hooks.slack.com/services/x',
+    'https://discord.com/api/webhooks/1/x',
+    'https://hc-ping.com/x',
+  ],
 ])('%s appears secret', (text) => expect(appearsSecret(text)).toBe(true));
 
 test.each([
@@ -179,6 +186,9 @@ test.each([
   'PasswordAuthentication no',
   'bypass: true',
   'journalctl -u nginx',
+  'docker run -p 80:80 nginx',
+  'mkdir -p /etc/rancher/k3s',
+  'https://example.com/key.gpg',
 ])('%s does not appear secret', (text) => expect(appearsSecret(text)).toBe(false));
 
 describe('the construct', () => {
@@ -226,11 +236,11 @@ describe('the construct', () => {
     expect([
       data.fileName,
       Object.keys(resource.proxmox_virtual_environment_file),
-      resource.terraform_data,
+      resource.terraform_data.data_trigger_E6DFA19B,
     ]).toEqual([
       'main-data-aca9ae.yaml',
       ['data_file-pve2_C955315D', 'data_file_5845E27F'],
-      { data_trigger_E6DFA19B: { triggers_replace: { content: `\${"${data.contentHash}"}` } } },
+      { triggers_replace: { content: `\${"${data.contentHash}"}` } },
     ]);
   });
 
@@ -238,7 +248,9 @@ describe('the construct', () => {
     const stack = newStack();
     const guest = vm(stack, {}, { lifecycle: { replaceTriggeredBy: ['terraform_data.own'] } });
     for (const id of ['a', 'b']) snippet(stack, {}, { id }).replaceOnChange(guest);
-    expect(guest.lifecycle.replaceTriggeredBy).toHaveLength(3);
+    expect(
+      guest.toTerraform().resource.proxmox_virtual_environment_vm.vm.lifecycle.replace_triggered_by,
+    ).toHaveLength(3);
     const elsewhere = vm(new TerraformStack(stack.node.root, 'other'));
     expect(() => snippet(stack, {}).replaceOnChange(elsewhere)).toThrow('in another stack');
   });

@@ -1,8 +1,21 @@
 import { ITerraformDependable, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Checksum } from '../download/checksum';
-import type { DownloadedImage } from '../download/downloaded-image';
-import type { DatastoreFileProps } from './datastore-file-props';
+import { TOKEN } from '../../cdktf/escape';
+import { checkedScope } from '../../cdktf/scope';
+import { errorMessage } from '../../common/errors';
+import { reportAtSynth } from '../../findings/synth-checks';
+import { ImageStorage, storageFor } from '../../proxmox/image-storage';
+import { Checksum } from '../download/checksum';
+import { DownloadedImage } from '../download/downloaded-image';
+import { checkBlankDisks, IdRequests } from './blank-disks';
+import { checkDestination, DatastoreFile } from './datastore-file';
+import { DatastoreFileProps } from './datastore-file-props';
+import { attachDiskImage, attachTemplate, VM } from './guests';
+import { Instances } from './instances';
+import { misuse } from './misuse';
+import { NodeDownload, publishedNameOf } from './node-download';
+
+const DEFAULT_TIMEOUT_SECONDS = 1800;
 
 /** The attribute of a bpg/proxmox guest that takes an image's `fileId`. */
 export enum ImageAttribute {
@@ -45,6 +58,13 @@ export interface ProxmoxImageProps extends DatastoreFileProps {
    */
   readonly useImport?: boolean;
   /**
+   * Tries `url` where Terraform runs, before the node does: the whole file before it replaces an image, and
+   * otherwise its start. That takes Node, and Terraform 1.10 or OpenTofu 1.11. Turn it off for a URL that
+   * only the node can reach.
+   * @default true
+   */
+  readonly checkDownload?: boolean;
+  /**
    * How long the download or upload may take.
    * @default 1800
    */
@@ -61,39 +81,143 @@ export interface ProxmoxImageProps extends DatastoreFileProps {
  *   url: 'https://images.example.com/debian-13.qcow2',
  *   checksum: Checksum.sha256(publishedDigest),
  * });
- * const importFrom = debian.diskImportFrom;
+ * const volumeId = debian.fileId;
  */
 export class ProxmoxImage extends Construct implements ITerraformDependable {
-  /** The volume id, such as `local:import/debian.qcow2`. It is known at plan time. */
-  readonly fileId: string;
   /** The file's name on the datastore. */
   readonly fileName: string;
   /** `import`, `iso` or `vztmpl`. */
   readonly contentType: string;
   /** The attribute that takes `fileId`. */
   readonly attribute: ImageAttribute;
-  /** For a disk's `importFrom`: `fileId`, or nothing if the image goes elsewhere. */
-  readonly diskImportFrom?: string;
-  /** For a disk's `fileId`: `fileId`, or nothing if the image goes elsewhere. */
-  readonly diskFileId?: string;
 
-  private readonly resource: TerraformResource;
+  private readonly file: DatastoreFile;
+  private readonly requests: IdRequests = { fileId: 0, diskImportFrom: 0, diskFileId: 0, attachTo: 0 };
 
   constructor(scope: Construct, id: string, props: ProxmoxImageProps) {
-    super(scope, id);
-    const { transferImage } = require('./image-transfer') as typeof import('./image-transfer');
-    const { resource, fileId, fileName, placement } = transferImage(this, props);
-    this.resource = resource;
-    this.fileId = fileId;
-    this.fileName = fileName;
-    this.contentType = placement.content;
-    this.attribute = placement.attribute as ImageAttribute;
-    this.diskImportFrom = this.attribute === ImageAttribute.IMPORT_FROM ? fileId : undefined;
-    this.diskFileId = this.attribute === ImageAttribute.FILE_ID ? fileId : undefined;
+    super(checkedScope(scope, 'ProxmoxImage'), id);
+    checkOptions(this, props);
+    const { file, storage } = props.image ? this.upload(props, props.image) : this.download(props);
+    this.file = file;
+    this.fileName = file.fileName;
+    this.contentType = storage.content;
+    this.attribute = storage.attribute as ImageAttribute;
+    reportAtSynth(this, ({ config }) => checkBlankDisks(this, this.requests, file.nameExpression, config));
+  }
+
+  /** The volume id, such as `local:import/debian.qcow2`. It is known at plan time. */
+  get fileId(): string {
+    this.requests.fileId++;
+    return this.file.fileId;
+  }
+
+  /** For a disk's `import_from`: `fileId`, or nothing if the image goes elsewhere. Prefer `attachTo`. */
+  get diskImportFrom(): string | undefined {
+    this.requests.diskImportFrom++;
+    return this.attribute === ImageAttribute.IMPORT_FROM ? this.file.fileId : undefined;
+  }
+
+  /** For a disk's `file_id`: `fileId`, or nothing if the image goes elsewhere. Prefer `attachTo`. */
+  get diskFileId(): string | undefined {
+    this.requests.diskFileId++;
+    return this.attribute === ImageAttribute.FILE_ID ? this.file.fileId : undefined;
   }
 
   /** Lets the image be listed in `dependsOn`. */
   get fqn(): string {
-    return this.resource.fqn;
+    return this.file.resources[0].fqn;
   }
+
+  /**
+   * Makes this image the first content of a VM's disk, or the template of a container. A guest that exists
+   * stays as it is, whatever becomes of the image.
+   *
+   * @param guest A `proxmox_virtual_environment_vm` or `proxmox_virtual_environment_container`, from any bindings.
+   * @param diskInterface The interface of one of the VM's disks, such as `scsi0`. A container takes none.
+   */
+  attachTo(guest: TerraformResource, diskInterface?: string): void {
+    const { attribute, file } = this;
+    this.requests.attachTo++;
+    if (attribute === ImageAttribute.CDROM_FILE_ID) {
+      throw misuse(this, "It is an ISO, which cannot be a disk. Give its fileId to the VM's cdrom block.");
+    }
+    if (attribute !== ImageAttribute.TEMPLATE_FILE_ID) {
+      attachDiskImage(this, guest, diskInterface, { attribute, fileId: file.fileId });
+    } else if (guest?.terraformResourceType === VM) {
+      throw misuse(
+        this,
+        'It is an archive, which Proxmox takes for a container template and cannot use as a disk. Use the ' +
+          "publisher's .qcow2 or .raw file, or give image a DownloadedImage with extract: '*.raw'.",
+      );
+    } else {
+      attachTemplate(this, guest, file.fileId);
+    }
+  }
+
+  /** Overrides an argument of the provider's file or download resource, on every node. */
+  addOverride(path: string, value: unknown): void {
+    this.file.addOverride(path, value);
+  }
+
+  private download(props: ProxmoxImageProps) {
+    const published = { ...props, url: props.url!, checksum: props.checksum! };
+    const storage = this.storageOf(publishedNameOf(this, published), props);
+    const download = new NodeDownload(this, published, storage);
+    const file = new DatastoreFile(this, props, new Instances(this), {
+      ...storage,
+      resourceType: 'proxmox_download_file',
+      contentHash: download.contentHash,
+      version: download.version,
+      body: () => ({
+        ...download.arguments(),
+        decompression_algorithm: storage.decompression,
+        // The provider would compare the stored size with the URL's, and replace an unpacked image on every plan.
+        overwrite: false,
+        overwrite_unmanaged: props.overwrite ?? false,
+        upload_timeout: props.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+      }),
+      lifecycle: () => download.lifecycle(),
+    });
+    download.protect(file.resources);
+    return { file, storage };
+  }
+
+  private upload(props: ProxmoxImageProps, image: DownloadedImage) {
+    const storage = this.storageOf(image.fileName, props);
+    if (storage.decompression) {
+      throw misuse(this, 'Proxmox cannot unpack an upload. Remove keepCompressed from the DownloadedImage.');
+    }
+    const file = new DatastoreFile(this, props, new Instances(this), {
+      ...storage,
+      resourceType: 'proxmox_virtual_environment_file',
+      version: image._identity,
+      sourceBlock: 'source_file',
+      body: () => ({
+        source_file: { path: image.localPath },
+        overwrite: props.overwrite ?? false,
+        timeout_upload: props.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+      }),
+    });
+    return { file, storage };
+  }
+
+  private storageOf(name: string, { useImport = true }: ProxmoxImageProps): ImageStorage {
+    try {
+      return storageFor(name.replace(TOKEN, ''), useImport);
+    } catch (error) {
+      throw misuse(this, errorMessage(error));
+    }
+  }
+}
+
+function checkOptions(construct: Construct, props: ProxmoxImageProps): void {
+  checkDestination(construct, props);
+  const { url, checksum, image, remoteFileName } = props;
+  const isComplete = image ? !url && !checksum : typeof url === 'string' && checksum?._source;
+  if (!isComplete)
+    throw misuse(construct, 'Give either url and checksum, which may be Checksum.none(), or image.');
+  if (image && !Construct.isConstruct(image)) {
+    throw misuse(construct, 'image must be a DownloadedImage itself, not its localPath.');
+  }
+  if (image && remoteFileName) throw misuse(construct, 'Set remoteFileName on the DownloadedImage instead.');
 }

@@ -1,6 +1,7 @@
 import { Aspects, TerraformProvider, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { storageTypeCreatedBy } from '../../proxmox/storage-types';
+import { isObject } from '../../common/is-object';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { ProviderRequirement, requireProvider } from '../../cdktf/providers';
 
@@ -8,6 +9,8 @@ const ID = 'groundwork-proxmox';
 
 /** 0.100 brought the short names `proxmox_datastores` and `proxmox_download_file`. */
 const BPG: ProviderRequirement = { name: 'proxmox', source: 'bpg/proxmox', minimum: '0.100.0' };
+
+const BPG_WITH_UPLOAD_MODE: ProviderRequirement = { ...BPG, minimum: '0.105.0' };
 
 /** What the Proxmox constructs of one stack share. */
 export class ProxmoxWiring extends Construct {
@@ -17,6 +20,7 @@ export class ProxmoxWiring extends Construct {
   }
 
   private readonly providerNames = new Set<string>();
+  private requirement = BPG;
   private creators?: Array<{ address: string; id: string }>;
 
   private constructor(private readonly stack: TerraformStack) {
@@ -25,14 +29,30 @@ export class ProxmoxWiring extends Construct {
     Aspects.of(this).add({
       visit: (node) => {
         if (node === this && this.providerNames.has(BPG.name) && this.providers().length === 0)
-          requireProvider(this, BPG);
+          requireProvider(this, this.requirement);
       },
     });
-    this.node.addValidation({ validate: () => [...new Set(this.providers().flatMap(unsuitability))] });
+    this.node.addValidation({
+      validate: () => [
+        ...new Set(this.providers().flatMap((provider) => unsuitability(provider, this.requirement))),
+      ],
+    });
   }
 
   requireBpg(provider?: TerraformProvider): void {
     this.providerNames.add(provider?.terraformResourceType ?? BPG.name);
+  }
+
+  requireUploadMode(): void {
+    this.requirement = BPG_WITH_UPLOAD_MODE;
+  }
+
+  /** The user as whom a provider logs in to the nodes, as far as synth can see it. Ask at synth. */
+  sshUserOf(provider?: TerraformProvider): unknown {
+    const configured = provider ?? this.providers().find(({ alias }) => !alias);
+    const [settings] = Object.values(configured?.toTerraform().provider ?? {}).flat();
+    const [ssh] = isObject(settings) ? [settings.ssh].flat() : [];
+    return (isObject(ssh) && ssh.username) || process.env.PROXMOX_VE_SSH_USERNAME;
   }
 
   /** The addresses of this stack's resources that create or configure a datastore. Ask at synth. */
@@ -60,13 +80,11 @@ export class ProxmoxWiring extends Construct {
   }
 }
 
-function unsuitability({
-  terraformProviderSource: source,
-  terraformGeneratorMetadata,
-}: TerraformProvider): string[] {
-  const need = `SnippetFile and ProxmoxImage need ${BPG.source} ${BPG.minimum} or later`;
-  if (/telmate\//i.test(source ?? '')) return [`${need}, and this stack uses ${source}.`];
-  const version = terraformGeneratorMetadata?.providerVersion;
-  const isOld = version && version.localeCompare(BPG.minimum, 'en', { numeric: true }) < 0;
-  return isOld && /^\d/.test(version) ? [`${need}, and this stack's bindings are for ${version}.`] : [];
+function unsuitability(provider: TerraformProvider, { source, minimum }: ProviderRequirement): string[] {
+  const need = `The Proxmox constructs of this stack need ${source} ${minimum} or later`;
+  const theirSource = provider.terraformProviderSource ?? '';
+  if (/telmate\//i.test(theirSource)) return [`${need}, and this stack uses ${theirSource}.`];
+  const version = provider.terraformGeneratorMetadata?.providerVersion ?? '';
+  const isOld = /^\d/.test(version) && version.localeCompare(minimum, 'en', { numeric: true }) < 0;
+  return isOld ? [`${need}, and this stack's bindings are for ${version}. Raise it, and run cdktf get.`] : [];
 }

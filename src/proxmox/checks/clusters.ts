@@ -1,8 +1,8 @@
 import { Datastore, datastoreFrom } from '../inventory/datastore';
 import { storageTypeCreatedBy } from '../storage-types';
-import { Configuration, isKnown } from './configuration';
+import { isKnown } from './configuration';
 import { PlacedFile } from './placed-files';
-import { Body, isBody, Resource } from './resource';
+import { Body, isBody, Resource, StackReader } from './resource';
 
 export type Inventory = readonly Datastore[];
 
@@ -83,7 +83,7 @@ export class Clusters {
     return this.providers.get(key)!;
   }
 
-  private findProvider(stack: Configuration, address: string): Provider {
+  private findProvider(stack: StackReader, address: string): Provider {
     const [name = '', alias] = address.split('.');
     const { main, byAlias } = this.inventories;
     const siblings = stack.blocks((stack.config.provider ?? {}) as Body, name).filter(isBody);
@@ -103,7 +103,7 @@ export class Clusters {
   }
 }
 
-function endpointOf(stack: Configuration, provider: Body): string {
+function endpointOf(stack: StackReader, provider: Body): string {
   const url = stack.text(provider.endpoint ?? provider.pm_api_url);
   return url.toLowerCase().replace(/(\/api2\/json)?\/?$/, '');
 }

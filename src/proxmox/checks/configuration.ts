@@ -1,5 +1,5 @@
 import { placedFileOf } from './placed-files';
-import { asList, Body, isBody, Resource } from './resource';
+import { asList, Body, isBody, Resource, StackReader } from './resource';
 
 const INTERPOLATION = /(\$\$\{|%%\{|\$\{(?:"(?:[^"\\]|\\.)*"|[^{}"])*\})/;
 const TRAVERSAL = /^[\w-]+(?:\.[\w-]+|\[\d+\]|\["[\w.-]+"\])+$/;
@@ -23,7 +23,7 @@ export class Configurations {
 }
 
 /** A synthesized stack, with as much of Terraform's evaluation as following references takes. */
-export class Configuration {
+export class Configuration implements StackReader {
   readonly resources: Resource[];
   private readonly texts = new Map<string, string>();
   private readonly standIns = new Map<string, string>();

@@ -1,6 +1,7 @@
 import { didYouMean } from '../../common/did-you-mean';
 import { cannotKnow, defineRule, finding, RuleFinding } from '../../common/finding';
 import { Datastore } from '../inventory/datastore';
+import { WITHOUT_SNIPPETS } from '../snippet-alternative';
 import { STORAGE_TYPES } from '../storage-types';
 import { Cluster } from './clusters';
 import { isKnown } from './configuration';
@@ -106,14 +107,16 @@ function checkContent(demand: Demand, cluster: Cluster, skip: Skip): RuleFinding
   const enable = creator
     ? `Add "${needed}" to "content" of ${describe(creator)}.`
     : onANode(`pvesm set ${id} --content ${[...content, needed].join(',')}`);
+  const remedies = [
+    ...(canHold ? [enable, alternatives(demand, cluster, 'Or set')] : [alternatives(demand, cluster)]),
+    ...(needed === 'snippets' ? [WITHOUT_SNIPPETS] : []),
+  ];
   return finding(CONTENT_MISSING, {
     subject: shown(demand, id),
     message:
       `${naming(demand)}, which does not take ${needed}. It takes ${content.join(', ') || 'nothing'}.` +
       (canHold === false ? ` Storage of type ${type} cannot hold ${needed}.` : ''),
-    remedy: canHold
-      ? `${enable}\n${alternatives(demand, cluster, 'Or set')}`.trim()
-      : alternatives(demand, cluster),
+    remedy: remedies.join('\n'),
   });
 }
 

@@ -1,4 +1,5 @@
 import { defineRule, finding, RuleFinding } from '../../common/finding';
+import { WITHOUT_SNIPPETS } from '../snippet-alternative';
 import { Provider } from './clusters';
 import { isBody } from './resource';
 
@@ -28,7 +29,8 @@ export function checkSsh({ address, body }: Provider, env: NodeJS.ProcessEnv): R
       subject: address,
       message: `Snippets are uploaded over SSH, and the provider "${address}" has no visible SSH settings. An API token is not enough.`,
       remedy:
-        'Give it an ssh block with a username and an agent or a key, or set PROXMOX_VE_SSH_* for the apply.',
+        'Give it an ssh block with a username and an agent or a key, or set PROXMOX_VE_SSH_* for the apply. ' +
+        WITHOUT_SNIPPETS,
     }),
   ];
 }

@@ -1,11 +1,21 @@
 import { RuleFinding } from '../../common/finding';
-import type { Configuration } from './configuration';
 
 /** A block in Terraform's JSON syntax. */
 export type Body = Readonly<Record<string, unknown>>;
 
+/** How a resource's values are read in its stack. `Configuration` implements and explains it. */
+export interface StackReader {
+  readonly name: string;
+  readonly config: Body;
+  text(value: unknown): string;
+  list(value: unknown): string[];
+  blocks(body: Body, key: string): unknown[];
+  unknown(source: string): string;
+  show(text: string): string;
+}
+
 export interface Resource {
-  readonly stack: Configuration;
+  readonly stack: StackReader;
   readonly type: string;
   readonly name: string;
   readonly body: Body;

@@ -6,7 +6,7 @@ import { checkHeader } from './header-rules';
 import { MAX_SNIPPET_BYTES } from './limits';
 import { parseYaml } from './parse-yaml';
 import { isOnlyPlaceholders } from './placeholders';
-import { needsHeader, Role, Source } from './source';
+import { needsHeader, Role, SnippetPart } from './part';
 import { checkTokens } from './token-rules';
 import { findUnreadable } from './unreadable-yaml';
 
@@ -32,33 +32,33 @@ export function checkSize(bytes: number, role: Role): RuleFinding[] {
   if (role === 'hook-script' || bytes <= MAX_SNIPPET_BYTES) return [];
   return [
     finding(TOO_LARGE, {
-      message: `The snippet has ${bytes} bytes, and Proxmox allows ${MAX_SNIPPET_BYTES} (1 MiB).`,
+      message: `The snippet has ${bytes} bytes, and the limit is ${MAX_SNIPPET_BYTES} (1 MiB).`,
       remedy: 'Move large files out of cloud-init, for example into a SyncedDirectory.',
     }),
   ];
 }
 
-/** `expressionOf` gives the Terraform text of one of the source's values. */
+/** `expressionOf` gives the Terraform text of one of the part's values. */
 export function checkContent(
-  source: Source,
+  part: SnippetPart,
   role: Role,
   expressionOf: (value: unknown) => unknown,
 ): RuleFinding[] {
   const functionOf = (index: number) =>
-    /^\$\{(\w+)\(/.exec(String(expressionOf(source.values[index])))?.[1] ?? '';
-  const unrecognised = checkHeader(source, role, functionOf);
+    /^\$\{(\w+)\(/.exec(String(expressionOf(part.values[index])))?.[1] ?? '';
+  const unrecognised = checkHeader(part, role, functionOf);
   if (unrecognised) return [unrecognised];
-  const { bytes, origin, values } = source;
+  const { bytes, origin, values } = part;
   if (origin === 'object' || isGzip(bytes) || bytes.length > MAX_SNIPPET_BYTES) return [];
   const text = bytes.toString();
   if (!isReadAsYaml(text, role)) return [];
   const type = needsHeader(role) ? mimeTypeOf(text) : 'text/cloud-config';
-  const faults = isCloudInitYaml(type) ? checkYaml(text, source, type === 'text/cloud-config') : [];
+  const faults = isCloudInitYaml(type) ? checkYaml(text, part, type === 'text/cloud-config') : [];
   const isBroken = faults.some(({ ruleId }) => ruleId === YAML_SYNTAX.id);
   return isBroken || values.length === 0 ? faults : [...faults, ...checkTokens(text, functionOf)];
 }
 
-function checkYaml(yaml: string, { file, values }: Source, mustBeMapping: boolean): RuleFinding[] {
+function checkYaml(yaml: string, { file, values }: SnippetPart, mustBeMapping: boolean): RuleFinding[] {
   const parsed = parseYaml(yaml);
   const { text, documents, error = findUnreadable(parsed) } = parsed;
   const at = (line: number, what: string) => ({

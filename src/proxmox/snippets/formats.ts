@@ -1,4 +1,4 @@
-import { needsHeader, Role } from './source';
+import { needsHeader, Role } from './part';
 
 /** cloud-init's first lines and the MIME types that they stand for. A longer one precedes its own prefix. */
 export const HEADERS = [
@@ -61,7 +61,13 @@ const OTHER_SECRETS = [
   /PRIVATE KEY|LS0tLS1CRUdJT|AGE-SECRET-KEY|\bchpasswd\b|passwordHash|PVEAPIToken/,
   /\b(?:tskey-|gh[opsu]_\w{20}|github_pat_|gl(?:pat|rt)-|hvs\.\w{20}|xox[abp]-)/,
   // On a command line, in SQL, and in files such as .netrc and redis.conf.
-  /--(?:pass|token|auth-?key)\b|\b(?:bearer|password|requirepass|sshpass|identified by)["',]*\s/i,
+  /--[\w-]{0,20}(?:pass|password|token|secret|(?:auth|api|setup|join|access|license|enrollment)-?key)\b/i,
+  /\b(?:bearer|password|requirepass|sshpass|identified by)["',]*\s/i,
+  // Short options, whether the command is a line or a YAML list.
+  /\b(?:docker|podman|nerdctl|buildah|skopeo|helm|oras|az|oc)\b.{0,40}?\blogin\b.{0,200}?[\s"',]-p/s,
+  /\b(?:k3s|rke2)\b.{0,200}?[\s"',]-t\b|\bnetbird\b.{0,200}?[\s"',]-k\b|\bpro[\s"',-]+attach\b/s,
+  // Whoever knows a webhook's URL can post to it.
+  /:\/\/[^\s"']{0,200}?(?:hooks?\b|hc-ping\.com|api\.telegram\.org\/bot|[?&](?:key|sig|signature|code)=)/i,
   /\s(?:-u|--user)[ =]["']?[^\s:]{1,64}:\S|\bmysql\w*\b.{0,200} -p\S/,
   // A password hash, and a URL with a password.
   /\$(?:[156y]|2[aby])\$[\w./=]+\$|:\/\/[^\s/:@]+:[^\s/@]+@/,

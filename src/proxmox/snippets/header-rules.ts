@@ -13,7 +13,7 @@ import {
 } from './formats';
 import { lineAt } from '../line-at';
 import { splitAtPlaceholders } from './placeholders';
-import { needsHeader, Role, Source } from './source';
+import { needsHeader, Role, SnippetPart } from './part';
 import type { FunctionOf } from './token-rules';
 
 const ENCODING = defineRule({
@@ -42,7 +42,7 @@ const BASE64_FUNCTIONS = ['base64encode', 'base64gzip', 'filebase64'];
 
 /** Finds what keeps the reader from recognising the snippet at all. */
 export function checkHeader(
-  { bytes, file }: Source,
+  { bytes, file }: SnippetPart,
   role: Role,
   functionOf: FunctionOf,
 ): RuleFinding | undefined {

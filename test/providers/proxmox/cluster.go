@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 type storage struct {
@@ -66,6 +67,7 @@ func (v volume) path() string { return inCluster("nodes", v.node, v.datastore, v
 
 // Proxmox lists a file only if its datastore takes that content.
 func (v volume) isListed() bool {
+	v.finishDeletion()
 	_, err := os.Stat(v.path())
 	return err == nil && slices.ContainsFunc(readStorages(), func(s storage) bool {
 		return s.ID == v.datastore && s.enabledOn(v.node) && slices.Contains(strings.Split(s.Content, ","), v.content)
@@ -90,5 +92,23 @@ func (v volume) write(content []byte, mode os.FileMode) error {
 
 func (v volume) remove() error {
 	record("delete " + v.id())
+	if hasCondition("slow-deletions") {
+		return os.WriteFile(v.deletionTask(), nil, 0o644)
+	}
 	return os.RemoveAll(v.path())
+}
+
+// Proxmox deletes in a background task. This file's age says how long a slow one has been running.
+func (v volume) deletionTask() string { return inCluster("deleting-" + v.node + "-" + v.name) }
+
+func (v volume) finishDeletion() {
+	if task, err := os.Stat(v.deletionTask()); err == nil && time.Since(task.ModTime()) > 4*time.Second {
+		_ = os.Remove(v.path())
+		_ = os.Remove(v.deletionTask())
+	}
+}
+
+func hasCondition(name string) bool {
+	_, err := os.Stat(inCluster("conditions", name))
+	return err == nil
 }

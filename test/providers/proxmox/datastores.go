@@ -44,6 +44,10 @@ func (datastores) Schema(_ context.Context, _ datasource.SchemaRequest, response
 func (datastores) Read(ctx context.Context, request datasource.ReadRequest, response *datasource.ReadResponse) {
 	var node string
 	response.Diagnostics.Append(request.Config.GetAttribute(ctx, path.Root("node_name"), &node)...)
+	if hasCondition("off-" + node) {
+		response.Diagnostics.AddError("Unable to read datastores", "No route to host")
+		return
+	}
 	listed := []datastoreModel{}
 	for _, s := range readStorages() {
 		listed = append(listed, datastoreModel{s.ID, s.Type, strings.Split(s.Content, ","), s.enabledOn(node), s.Shared == 1})

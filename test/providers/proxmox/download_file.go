@@ -48,6 +48,9 @@ var downloadFile = simple[downloadModel]{
 		"upload_timeout":          schema.Int64Attribute{Optional: true},
 	}},
 	create: func(m *downloadModel) (string, error) {
+		if head, err := http.Head(m.URL); err != nil || head.StatusCode != http.StatusOK {
+			return "", fmt.Errorf("error retrieving URL metadata for %q", m.URL)
+		}
 		if m.volume().isListed() && !m.OverwriteUnmanaged {
 			return "", fmt.Errorf("File already exists in the datastore")
 		}

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -66,7 +68,12 @@ var file = simple[fileModel]{
 			return "", fmt.Errorf("file %q already exists", m.volume().id())
 		}
 		mode, _ := strconv.ParseUint(cmp.Or(m.Mode.ValueString(), "644"), 8, 32)
-		return m.volume().id(), m.volume().write(content, os.FileMode(mode))
+		err = m.volume().write(content, os.FileMode(mode))
+		if errors.Is(err, syscall.ENOTDIR) && m.Content == "snippets" && m.UploadMode == "stream" {
+			// The real provider runs tee on the node, and quotes its output.
+			err = fmt.Errorf("error transferring file: %w (output: %s)", err, content)
+		}
+		return m.volume().id(), err
 	},
 	exists: func(m fileModel) bool { return m.volume().isListed() },
 	remove: func(m fileModel) error { return m.volume().remove() },

@@ -20,7 +20,11 @@ func (testProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp
 }
 
 func (testProvider) Schema(_ context.Context, _ provider.SchemaRequest, response *provider.SchemaResponse) {
-	response.Schema = schema.Schema{Attributes: map[string]schema.Attribute{"endpoint": schema.StringAttribute{Optional: true}}}
+	ssh := schema.NestedBlockObject{Attributes: map[string]schema.Attribute{"username": schema.StringAttribute{Optional: true}}}
+	response.Schema = schema.Schema{
+		Attributes: map[string]schema.Attribute{"endpoint": schema.StringAttribute{Optional: true}},
+		Blocks:     map[string]schema.Block{"ssh": schema.ListNestedBlock{NestedObject: ssh}},
+	}
 }
 
 func (testProvider) Configure(context.Context, provider.ConfigureRequest, *provider.ConfigureResponse) {
@@ -32,7 +36,7 @@ func (testProvider) DataSources(context.Context) []func() datasource.DataSource 
 
 func (testProvider) Resources(context.Context) []func() resource.Resource {
 	var constructors []func() resource.Resource
-	for _, each := range []resource.Resource{file, downloadFile, vm, storageDirectory} {
+	for _, each := range []resource.Resource{file, downloadFile, vm, container, storageDirectory} {
 		constructors = append(constructors, func() resource.Resource { return each })
 	}
 	return constructors

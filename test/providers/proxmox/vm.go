@@ -19,6 +19,10 @@ type vmModel struct {
 		FileID     types.String `tfsdk:"file_id"`
 		ImportFrom types.String `tfsdk:"import_from"`
 	} `tfsdk:"disk"`
+	Drives []struct {
+		Interface string       `tfsdk:"interface"`
+		FileID    types.String `tfsdk:"file_id"`
+	} `tfsdk:"cdrom"`
 	Initialization []struct {
 		Datastore string       `tfsdk:"datastore_id"`
 		User      types.String `tfsdk:"user_data_file_id"`
@@ -45,6 +49,7 @@ var vm = simple[vmModel]{
 				"file_id":      optionalForcesNew,
 				"import_from":  optional,
 			}),
+			"cdrom": block(map[string]schema.Attribute{"interface": stringOr("ide3"), "file_id": optional}),
 			"initialization": block(map[string]schema.Attribute{
 				"datastore_id":         stringOr("local-lvm"),
 				"user_data_file_id":    optionalForcesNew,
@@ -61,6 +66,9 @@ var vm = simple[vmModel]{
 				return "", fmt.Errorf("%s has wrong type 'iso' - needs to be 'images' or 'import'", disk.ImportFrom)
 			}
 			files = append(files, disk.FileID, disk.ImportFrom)
+		}
+		for _, drive := range m.Drives {
+			files = append(files, drive.FileID)
 		}
 		for _, slots := range m.Initialization {
 			files = append(files, slots.User, slots.Vendor, slots.Network, slots.Meta)

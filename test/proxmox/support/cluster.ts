@@ -42,7 +42,16 @@ export class Cluster {
 
   list(datastoreAndContent: string, node?: string): string[] {
     const folder = this.pathOf(datastoreAndContent, node);
-    return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+    return fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
+  }
+
+  /** Makes deletions take four seconds, or switches a node off. */
+  set(condition: 'slow-deletions' | `off-${string}`): void {
+    writeFiles(this.folder, { [`conditions/${condition}`]: '' });
+  }
+
+  has(condition: string): boolean {
+    return fs.existsSync(path.join(this.folder, 'conditions', condition));
   }
 
   record(event: string): void {

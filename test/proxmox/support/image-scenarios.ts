@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
 import { Checksum, DownloadedImage, ProxmoxImage } from 'cdktf-groundwork';
-import { serve, sha256, sha512 } from '../../download/support/server';
+import { noise, serve, sha256, sha512 } from '../../download/support/server';
 import { ProjectOptions } from '../../support/project';
 import { toolPath } from '../../support/tools';
+import { vm } from './bindings';
 import { INSTALLED } from './cluster';
 import { OpenSite } from './site';
 
@@ -80,13 +81,13 @@ export function imageScenarios(open: OpenSite, options: ProjectOptions) {
     expect(await site.failure('plan')).toContain('cannot be looked up');
   });
 
-  test('a new signature starts no download, and a new URL does', async () => {
+  test('a new token in the URL starts no download, and a new URL does', async () => {
     const site = await open(options);
     const { origin } = await serve({ '/one.raw': 'one', '/two.raw': 'two' });
     const synth = (name: string) => site.synth((stack) => image(stack, { url: `${origin}/${name}` }));
-    const { fileName } = synth('one.raw?X-Amz-Signature=private1');
+    const { fileName } = synth('one.raw?token=private1');
     await site.project.apply();
-    synth('one.raw?X-Amz-Signature=private2');
+    synth('one.raw?token=private2');
     expect((await site.project.plan()).hasChanges).toBe(false);
     synth('two.raw');
     expect((await site.project.apply()).output).not.toContain('private');
@@ -107,5 +108,66 @@ export function imageScenarios(open: OpenSite, options: ProjectOptions) {
       expect((await site.project.plan()).hasChanges).toBe(false);
       expect(requests).toHaveLength(0);
     }
+  });
+}
+
+export function attachScenarios(open: OpenSite, options: ProjectOptions) {
+  test('attachTo fills the disk, and the VM outlives a mirror that has the image in another form', async () => {
+    const site = await open(options);
+    const { origin } = await serve({ '/disk.raw': DISK, '/disk.raw.gz': packed('gzip') });
+    const deploy = (id: string, name: string) =>
+      site.deploy((stack) => {
+        const guest = vm(stack, { disk: [{ interface: 'sata0' }, { interface: 'scsi0' }] });
+        const placed = image(stack, { id, url: `${origin}/${name}` });
+        placed.attachTo(guest, 'scsi0');
+        return placed.fileName;
+      });
+    const first = await deploy('image', 'disk.raw');
+    const guest = JSON.parse(site.project.stateText()).resources.find(({ name }) => name === 'vm');
+    expect(guest.instances[0].attributes.disk[1].import_from).toBe(`local:import/${first}`);
+
+    const second = await deploy('renamed', 'disk.raw.gz');
+    expect(site.cluster.list('local:iso')).toEqual([second]);
+    expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+  });
+}
+
+export const isFromRunner = (request) => request.headers['user-agent'] === 'cdktf-groundwork';
+
+export function failedDownloadScenarios(open: OpenSite, options: ProjectOptions) {
+  test('a wrong URL or digest leaves the image alone, and only a replacement is downloaded here', async () => {
+    const site = await open(options);
+    const large = noise(200_000);
+    const { origin, routes, requests } = await serve({ '/one.raw': large, '/two.raw': 'two' });
+    const synth = (name: string, content: string | Buffer) =>
+      site.synth((stack) =>
+        image(stack, { url: `${origin}/${name}?token=private`, checksum: Checksum.sha256(sha256(content)) }),
+      );
+    const volume = `local:import/${synth('one.raw', large).fileName}`;
+    await site.project.plan();
+    expect(requests).toEqual([]);
+    await site.project.apply();
+    const asked = requests.filter(isFromRunner).map(({ method, headers }) => headers.range ?? method);
+    expect(asked).toEqual(['bytes=0-65535', 'HEAD']);
+    requests.length = 0;
+    await site.project.apply();
+    expect(requests).toEqual([]);
+
+    synth('typo.raw', 'two');
+    const typo = await site.failure('apply');
+    synth('two.raw', 'other');
+    const mismatch = await site.failure('apply');
+    expect([typo, mismatch]).toEqual([
+      expect.stringContaining('status 404'),
+      expect.stringContaining('checksum does not match'),
+    ]);
+    expect(typo + mismatch).not.toContain('private');
+    expect(site.cluster.read(volume).equals(large)).toBe(true);
+
+    synth('two.raw', 'two');
+    await site.project.apply();
+    expect(site.cluster.read(volume).toString()).toBe('two');
+    delete routes['/two.raw'];
+    await site.project.destroy();
   });
 }

@@ -1,7 +1,10 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { TerraformStack } from 'cdktf';
 import { temporaryFolder } from '../../support/files';
 import { goProviderMirror } from '../../support/go-provider';
 import { Project, ProjectOptions } from '../../support/project';
+import { toolPath } from '../../support/tools';
 import { Provider } from './bindings';
 import { Cluster } from './cluster';
 
@@ -10,8 +13,20 @@ export class Site {
   constructor(
     readonly project: Project,
     readonly cluster: Cluster,
-    private readonly providerSettings = {},
-  ) {}
+    public providerSettings: any = {},
+  ) {
+    // This cluster deletes at once, so the pause after a deletion would only slow the tests down.
+    const folder = temporaryFolder();
+    fs.writeFileSync(path.join(folder, 'sleep'), '#!/bin/sh\n[ "$1" = 5 ] || exec /bin/sleep "$@"\n', {
+      mode: 0o755,
+    });
+    project.env.PATH = [folder, toolPath].join(path.delimiter);
+  }
+
+  deleteSlowly(): void {
+    this.cluster.set('slow-deletions');
+    this.project.env.PATH = toolPath;
+  }
 
   synth<T>(define: (stack: TerraformStack) => T): T {
     return this.project.synth((stack) => {

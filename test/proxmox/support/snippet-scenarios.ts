@@ -60,6 +60,57 @@ export function snippetScenarios(open: OpenSite, options: ProjectOptions) {
     expect((await site.project.plan()).hasChanges).toBe(false);
   });
 
+  test('a failed write prints no secret, and only its owner may read one on the node', async () => {
+    const site = await open(options);
+    site.project.env.TF_VAR_secret = 'hidden-variable';
+    site.synth((stack) => {
+      const secret = new TerraformVariable(stack, 'secret', { sensitive: true });
+      const plain = new TerraformVariable(stack, 'plain', { default: 'shown-variable' });
+      const file = (id: string, content, props = {}) =>
+        snippet(stack, content, { id, fileName: id, ...props });
+      file('guessed', { runcmd: ['docker login -u me -p hidden-guessed'] });
+      file('marked', { hostname: 'hidden-marked' }, { sensitive: true });
+      file('variable', { hostname: secret.stringValue });
+      file('hook', SnippetContent.fromText('#!/bin/sh\nTOKEN=hidden-hook'), {
+        role: SnippetRole.HOOK_SCRIPT,
+      });
+      file('open', { hostname: plain.stringValue });
+    });
+    site.cluster.write('local:snippets', 'a file in place of the folder');
+    const output = await site.failure('apply');
+    expect(output).toMatch(/error transferring file.*shown-variable/);
+    expect(output).not.toContain('hidden-');
+
+    fs.rmSync(site.cluster.pathOf('local:snippets'));
+    await site.project.apply();
+    const modeOf = (name: string) =>
+      (fs.statSync(site.cluster.pathOf(`local:snippets/${name}`)).mode & 0o777).toString(8);
+    expect(['guessed', 'marked', 'variable', 'hook', 'open'].map(modeOf)).toEqual([
+      '600',
+      '600',
+      '600',
+      '700',
+      '644',
+    ]);
+  });
+
+  test('a renamed construct stops the plan with the name that keeps the VM', async () => {
+    const site = await open(options);
+    const define = (id: string, fileName?: string) => (stack) => {
+      const data = snippet(stack, {}, { id, fileName });
+      vm(stack, { initialization: { vendor_data_file_id: data.fileId } });
+      return data.fileName;
+    };
+    const deployed = await site.deploy(define('before'));
+    site.synth(define('after'));
+    expect(await site.failure('apply')).toContain(`keep the guest with fileName: "${deployed}"`);
+    expect(site.cluster.events).toEqual(['create vm 100']);
+
+    await site.deploy(define('after', deployed));
+    expect(site.cluster.list('local:snippets')).toEqual([deployed]);
+    expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+  });
+
   test('an edit uploads again and keeps the VM, until the VM asks to be replaced', async () => {
     const site = await open(options);
     const deploy = (hostname: string, { replace = false, sensitive = false } = {}) =>
@@ -83,6 +134,20 @@ export function snippetScenarios(open: OpenSite, options: ProjectOptions) {
 }
 
 export function snippetSafetyScenarios(open: OpenSite) {
+  test('an edit and a renamed construct wait for the node to delete the old file', async () => {
+    const site = await open();
+    const define = (hostname: string, id: string) => (stack) => {
+      snippet(stack, { hostname }, { fileName: 'edited.yaml' });
+      snippet(stack, {}, { id, fileName: 'renamed.yaml' });
+    };
+    await site.deploy(define('one', 'before'));
+    site.deleteSlowly();
+    await site.deploy(define('two', 'after'));
+    expect(site.cluster.events).toHaveLength(2);
+    expect(site.cluster.read('local:snippets/edited.yaml').toString()).toContain('two');
+    expect((await site.project.plan()).hasChanges).toBe(false);
+  });
+
   test("the provider's own id replaces the VM on an edit, which is what fileId avoids", async () => {
     const site = await open();
     for (const hostname of ['one', 'two']) {

@@ -86,7 +86,8 @@ function storageRoutes(cluster: Cluster): Record<string, Route> {
     'GET /nodes/pve/tasks/.*/log': () => [],
     'GET /storage': () => cluster.storage,
     'GET /storage/(?<id>.+)': ({ id }) => {
-      fs.mkdirSync(cluster.pathOf(`${id}:snippets`), { recursive: true });
+      const snippets = cluster.pathOf(`${id}:snippets`);
+      if (!fs.existsSync(snippets)) fs.mkdirSync(snippets, { recursive: true });
       return { ...datastore(id), path: cluster.pathOf(id) };
     },
     'GET /nodes/pve/storage/?': () =>
@@ -102,7 +103,9 @@ function storageRoutes(cluster: Cluster): Record<string, Route> {
           }),
         ),
     'DELETE /nodes/pve/storage/(?<id>[^/]+)/content/(?:[^/]+:)?(?<name>.+)': ({ id, name }) => {
-      fs.rmSync(cluster.pathOf(`${id}:${name}`), { force: true });
+      const remove = () => fs.rmSync(cluster.pathOf(`${id}:${name}`), { force: true });
+      if (cluster.has('slow-deletions')) setTimeout(remove, 4000);
+      else remove();
       cluster.record(`delete ${id}:${name}`);
     },
     'POST /nodes/pve/storage/(?<id>.+)/upload': async ({ id }, form) => {
@@ -110,8 +113,9 @@ function storageRoutes(cluster: Cluster): Record<string, Route> {
       return store(id, form.get('content') as string, file.name, Buffer.from(await file.arrayBuffer()));
     },
     'GET /nodes/pve/query-url-metadata': async (_, __, query) => {
-      const { byteLength } = await (await fetch(query.get('url'))).arrayBuffer();
-      return { filename: path.basename(query.get('url')), size: byteLength };
+      const { ok, status, headers } = await fetch(query.get('url'), { method: 'HEAD' });
+      if (!ok) throw new Error(`invalid server response: '${status}'`);
+      return { filename: path.basename(query.get('url')), size: Number(headers.get('content-length')) };
     },
     'POST /nodes/pve/storage/(?<id>.+)/download-url': async ({ id }, form) => {
       const { url, content, filename, compression, checksum, ...rest } = Object.fromEntries(form as any);
@@ -148,11 +152,15 @@ function vmRoutes(cluster: Cluster): Record<string, Route> {
       );
       for (const volume of String(config.cicustom).match(/[\w-]+:snippets\/[^,]+/g) ?? [])
         cluster.read(volume);
-      config.ide2 = 'local-lvm:vm-100-cloudinit,media=cdrom';
+      for (const [key, value] of Object.entries(config)) {
+        if (/^(ide|sata|scsi|virtio)\d+$/.test(key)) config[key] = allocated(String(value), cluster);
+      }
       cluster.record('create vm 100');
       return TASK;
     },
     'GET /nodes/pve/qemu/100/config': existing,
+    'PUT /nodes/pve/qemu/100/resize': () => TASK,
+    'GET /nodes/pve/storage/[^/]+/content/.+': () => ({ format: 'raw', size: 8 * 2 ** 30 }),
     'GET /nodes/pve/qemu/100/status/current': () => existing() && { status: 'stopped', vmid: 100 },
     'DELETE /nodes/pve/qemu/100/?': () => {
       config = undefined;
@@ -160,4 +168,14 @@ function vmRoutes(cluster: Cluster): Record<string, Route> {
       return TASK;
     },
   };
+}
+
+/** A drive as Proxmox reports it once its volume exists. A file that it names must be there. */
+function allocated(drive: string, cluster: Cluster): string {
+  for (const volume of drive.match(/[\w-]+:(iso|import)\/[^,]+/g) ?? []) cluster.read(volume);
+  return drive
+    .replace(/^file=/, '')
+    .replace(/,import-from=[^,]+/, '')
+    .replace(/:cloudinit\b/, ':vm-100-cloudinit')
+    .replace(/^([\w-]+):\d+\b/, '$1:vm-100-disk-0,size=8G');
 }

@@ -1,5 +1,5 @@
 /** A snippet, or one part of a multipart snippet. */
-export interface Source {
+export interface SnippetPart {
   /** With a placeholder for each of `values`. */
   readonly bytes: Buffer;
   /** Tokens, by the index of their placeholder. */

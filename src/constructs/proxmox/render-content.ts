@@ -1,69 +1,87 @@
 import { isUtf8 } from 'node:buffer';
 import { Construct } from 'constructs';
-import { UserError } from '../../common/errors';
+import { literal } from '../../cdktf/escape';
+import { resolveTokens } from '../../cdktf/hcl-output';
+import { reportAtSynth } from '../../findings/synth-checks';
+import { checkContent, checkSize } from '../../proxmox/snippets/content-rules';
 import { isGzip, isJinja, isReadAsYaml, mimeTypeOf } from '../../proxmox/snippets/formats';
 import { MimePart, survivesUnencoded, writeMultipart } from '../../proxmox/snippets/multipart';
+import { needsHeader, Role, SnippetPart } from '../../proxmox/snippets/part';
 import { splitAtPlaceholders } from '../../proxmox/snippets/placeholders';
-import { needsHeader, Role, Source } from '../../proxmox/snippets/source';
 import { splitAtValues, YamlValue } from '../../proxmox/snippets/yaml-values';
-import { PlainLocal } from '../../cdktf/blocks';
-import { literal } from '../../cdktf/escape';
+import { Instances } from './instances';
+import { misuse } from './misuse';
+import { SnippetContent } from './snippet-content';
 
-/** A snippet's content. It has `bytes` unless it holds tokens, and `template` if a Terraform string can carry it. */
-export interface SnippetBody {
+/** It has `bytes` unless it holds tokens, and `template` if a Terraform string can carry it. */
+export interface RenderedContent {
   readonly bytes?: Buffer;
   readonly template?: string;
   /** Not counting the values of tokens. */
   readonly minimumSize: number;
 }
 
+/** Puts a value into a local, which saves quoting it twice, and returns the local's expression. */
+type Hoist = (value: unknown) => string;
+
 /** What JSON may hold raw and YAML 1.1 may not, in Terraform's escapes. */
 const UNPRINTABLE = String.raw`\u007f-\u009f\ufffe\uffff`;
 
-/** Renders a snippet. Values that hold tokens become locals of `scope`, which saves quoting them twice. */
-export function renderSnippet(
-  scope: Construct,
-  sources: readonly Source[],
-  isMultipart: boolean,
-  role: Role,
-): SnippetBody {
-  let count = 0;
-  const hoist = (value: unknown) => new PlainLocal(scope, `value-${count++}`, () => value).address;
-  if (!isMultipart) {
-    const source = sources[0]!;
-    if (source.values.length === 0) return fixedBody(source.bytes);
-    return { template: templateOf(source, role, hoist), minimumSize: knownSize(source) };
-  }
+export function requireContent(construct: Construct, option: string, content: SnippetContent): void {
+  if (content?._parts) return;
+  throw misuse(construct, `${option} must be a SnippetContent, such as SnippetContent.fromText(text).`);
+}
 
-  if (!needsHeader(role))
-    throw new UserError(`Only user data and vendor data can be multipart, not ${role}.`);
-  const parts = sources.map(mimePartOf);
-  const message = Buffer.from(writeMultipart(parts));
-  if (sources.every(({ values }) => values.length === 0)) return fixedBody(message);
-  const templates = parts.map((part, index) => {
-    const source = sources[index]!;
-    const hasTokens = source.values.length > 0;
-    return {
-      ...part,
-      body: hasTokens ? `\${base64encode(${hoist(templateOf(source, role, hoist))})}` : escaped(part.body),
-    };
+/** Renders content for its role, and has synth report its faults on `scope`. */
+export function renderContent(
+  scope: Construct,
+  instances: Instances,
+  { _parts: parts, _isMultipart: isMultipart }: SnippetContent,
+  role: Role,
+): RenderedContent {
+  if (isMultipart && !needsHeader(role)) {
+    throw misuse(scope, `Only user data and vendor data can be multipart, not ${role}.`);
+  }
+  let count = 0;
+  const hoist: Hoist = (value) => instances.local(scope, `value-${count++}`, value).own;
+  const rendered = isMultipart ? renderMultipart(parts, role, hoist) : renderPart(parts[0]!, role, hoist);
+  instances.refuseStrayIterator(parts.flatMap(({ values }) => values));
+  reportAtSynth(scope, () => [
+    ...checkSize(rendered.minimumSize, role),
+    ...parts.flatMap((part) => checkContent(part, role, (value) => resolveTokens(scope, value))),
+  ]);
+  return rendered;
+}
+
+function renderPart(part: SnippetPart, role: Role, hoist: Hoist): RenderedContent {
+  if (part.values.length === 0) return fixedContent(part.bytes);
+  return { template: templateOf(part, role, hoist), minimumSize: knownSize(part) };
+}
+
+function renderMultipart(parts: readonly SnippetPart[], role: Role, hoist: Hoist): RenderedContent {
+  const message = Buffer.from(writeMultipart(parts.map(mimePartOf)));
+  if (parts.every(({ values }) => values.length === 0)) return fixedContent(message);
+  const templates = parts.map((part) => {
+    const mimePart = mimePartOf(part);
+    if (part.values.length === 0) return { ...mimePart, body: escaped(mimePart.body) };
+    return { ...mimePart, body: `\${base64encode(${hoist(templateOf(part, role, hoist))})}` };
   });
   return { template: writeMultipart(templates), minimumSize: message.length };
 }
 
 /** Terraform strings are UTF-8, normalised to NFC, and lose a leading byte order mark. */
-function fixedBody(bytes: Buffer): SnippetBody {
+function fixedContent(bytes: Buffer): RenderedContent {
   const text = bytes.toString();
   const isCarried = isUtf8(bytes) && text === text.normalize() && !/^\ufeff|\0/.test(text);
   return { bytes, template: isCarried ? escaped(text) : undefined, minimumSize: bytes.length };
 }
 
 /** cdktf's search for number tokens takes quadratic time on a long run of digits, so such runs are broken up. */
-function escaped(text: string): string {
+export function escaped(text: string): string {
   return literal(text).replace(/[-|\d.+]{200}/g, '$&${""}');
 }
 
-function knownSize({ bytes }: Source): number {
+function knownSize({ bytes }: SnippetPart): number {
   return Buffer.byteLength(
     splitAtPlaceholders(bytes.toString())
       .filter((piece) => typeof piece === 'string')
@@ -71,7 +89,7 @@ function knownSize({ bytes }: Source): number {
   );
 }
 
-function mimePartOf({ bytes, values }: Source): MimePart {
+function mimePartOf({ bytes, values }: SnippetPart): MimePart {
   const text = bytes.toString();
   // cloud-init looks at the first line of a plain part, which only matters if that line is a token.
   const mimeType = isGzip(bytes) ? 'application/gzip' : (mimeTypeOf(text) ?? 'text/plain');
@@ -83,11 +101,7 @@ function mimePartOf({ bytes, values }: Source): MimePart {
   };
 }
 
-function templateOf(
-  { bytes, values, origin }: Source,
-  role: Role,
-  hoist: (value: unknown) => string,
-): string {
+function templateOf({ bytes, values, origin }: SnippetPart, role: Role, hoist: Hoist): string {
   const unmasked = (text: string) =>
     splitAtPlaceholders(text)
       .map((piece) => (typeof piece === 'string' ? escaped(piece) : values[piece]))
