@@ -19,18 +19,20 @@ const FILES_WORTH_PREDICTING = 2000;
 /** Makes the destination equal to the staged tree, and runs the hooks that this calls for. */
 export async function sync(job: SyncJob): Promise<void> {
   await waitForCloudInit(job.target);
-  const { hostName, summary } = await withTreeAndClaim(job, 'write', async (claim, wanted, transport) => ({
-    hostName: transport.name,
-    summary: await converge(job, transport, claim, wanted),
-  }));
-  log(`Synced ${job.destination} on ${hostName} in ${process.uptime().toFixed(1)} s: ${summary}.`);
+  await withTransport(job, async (transport) => {
+    const summary = await withTreeAndClaim(job, transport, 'write', (claim, wanted) =>
+      converge(job, transport, claim, wanted),
+    );
+    log(`Synced ${job.destination} on ${transport.name} in ${process.uptime().toFixed(1)} s: ${summary}.`);
+  });
 }
 
 /** Loads the job's tree and opens its claim on the host, which is all that `planSync` needs. */
 export async function withTreeAndClaim<T>(
   job: SyncJob,
+  transport: Transport,
   access: 'read' | 'write',
-  use: (claim: Claim, wanted: Map<Bytes, Wanted>, transport: Transport) => Promise<T>,
+  use: (claim: Claim, wanted: Map<Bytes, Wanted>) => Promise<T>,
 ): Promise<T> {
   hide(job.hidden);
   const tree = readSummary(job.tree.folder);
@@ -47,7 +49,5 @@ export async function withTreeAndClaim<T>(
     predict: tree.fileCount > FILES_WORTH_PREDICTING ? () => predictLines([...wanted().values()]) : undefined,
   };
 
-  return withTransport(job, (transport) =>
-    withClaim(transport, job, access, (claim) => use(claim, wanted(), transport), preparation),
-  );
+  return withClaim(transport, job, access, (claim) => use(claim, wanted()), preparation);
 }

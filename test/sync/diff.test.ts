@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { TerraformIterator, TerraformVariable } from 'cdktf';
-import { Target } from 'cdktf-groundwork';
+import { SyncedFile, Target } from 'cdktf-groundwork';
 import { succeeded } from '../support/run';
 import { startSshd } from '../support/sshd';
 import { engines } from '../support/tools';
@@ -175,6 +175,27 @@ test('compares each host of a fleet, and one that fails does not hide the others
   ]);
 });
 
+test('compares a SyncedFile, and shares one login between constructs', async () => {
+  const own = await startSshd();
+  const site = new Site(own);
+  site.editOnHost({ motd: 'Welcome\n' });
+  site.synth((stack) => {
+    site.declare(stack);
+    new SyncedFile(stack, 'motd', {
+      content: 'Hello\n',
+      destination: site.live('motd'),
+      target: site.target,
+    });
+  });
+  succeeded(await site.run('init'));
+  const [motd, folder] = JSON.parse((await site.cli('diff', 'main', '--json')).stdout).hosts;
+  expect(motd.files).toMatchObject([
+    { path: 'motd', onHost: 'foreign', diff: '@@ -1,1 +1,1 @@\n-Welcome\n+Hello\n' },
+  ]);
+  expect(actionsOf(folder)).toEqual(['add a.txt']);
+  expect(own.log.match(/Accepted publickey/g)).toHaveLength(1);
+});
+
 test('tells a new release from a kept one', async () => {
   const site = new Site(server, { page: 'one\n' });
   site.props = { releases: { shared: ['uploads/'] } };
@@ -214,6 +235,7 @@ test('says when only the host has changed, and when the apply would be refused',
 
 test('shows no private, large or escaping content, and uses colour on request', async () => {
   const site = new Site(undefined, {
+    '.env': 'secret words\n',
     'closed/inner': 'inner words\n',
     key: '-----BEGIN PRIVATE KEY-----\n',
     large: 'line\n'.repeat(60_000),

@@ -1,17 +1,12 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { inParallel } from '../../common/in-parallel';
 import { stackFolders } from '../../common/stack-folders';
-import { diffHost } from '../../sync/diff/diff-host';
+import { diffStack } from '../../sync/diff/diff-stack';
 import { formatHostDiff } from '../../sync/diff/format';
 import { HostDiff } from '../../sync/diff/host-diff';
-import { jobsOfStack } from '../../sync/diff/jobs';
 import { ContentOptions } from '../../sync/diff/text-diffs';
-import { hide, logToErrorOutput } from '../../sync/log';
+import { logToErrorOutput } from '../../sync/log';
 import { EngineFlags, engineOptionsOf, withEngineFlags } from '../engine-flags';
 import { outputFolder } from '../output-folder';
-
-/** As many as Terraform syncs at once. */
-const HOSTS_AT_ONCE = 10;
 
 interface Options extends EngineFlags, ContentOptions {
   readonly output?: string;
@@ -23,7 +18,7 @@ export const diffCommand = withEngineFlags(new Command('diff'))
   .argument('[stacks...]', 'the stacks whose syncs to compare (default: all)')
   .option('-o, --output <folder>', 'the synthesized app (default: "output" in cdktf.json, or cdktf.out)')
   .option('--max-files <number>', 'show the content of this many files for each host', parseCount, 100)
-  .option('--private', 'also show the content of files that not every user of the host may read', false)
+  .option('--private', 'also show files that not everyone may read, or that are named like secrets', false)
   .option('--json', 'report as JSON')
   .addHelpText(
     'after',
@@ -39,19 +34,10 @@ export const diffCommand = withEngineFlags(new Command('diff'))
 
 async function diffStacks(stacks: string[], options: Options): Promise<HostDiff[]> {
   const engineOptions = engineOptionsOf(options);
-  const jobsByStack = stackFolders(outputFolder(options.output), stacks).map((folder) => ({
-    folder,
-    jobs: jobsOfStack(folder, engineOptions),
-  }));
-  // One construct's secret may turn up in the files of another.
-  hide(jobsByStack.flatMap(({ jobs }) => jobs.flatMap(({ job }) => job?.hidden ?? [])));
-
   const inColour = wantsColour();
   const hosts: HostDiff[] = [];
-  for (const { folder, jobs } of jobsByStack) {
-    // A job's paths start where Terraform runs.
-    process.chdir(folder);
-    const diffs = await inParallel(jobs, HOSTS_AT_ONCE, (job) => diffHost(job, options));
+  for (const folder of stackFolders(outputFolder(options.output), stacks)) {
+    const diffs = await diffStack(folder, engineOptions, options);
     if (!options.json) for (const diff of diffs) console.log(formatHostDiff(diff, inColour));
     hosts.push(...diffs);
   }

@@ -9,9 +9,12 @@ import { count, redact, someNames } from '../log';
 import { Patterns } from '../patterns';
 import { planSync, SyncPlan } from '../plan';
 import { withTreeAndClaim } from '../sync';
+import { transportTo } from '../transport/connect';
+import { Transport } from '../transport/transport';
+import { EarlyLogins } from './early-logins';
 import { listChanges, stateOf } from './file-changes';
 import { FileChange, HostDiff } from './host-diff';
-import { HostJob, UNKNOWN } from './jobs';
+import { HostJob, isUnknown, UNKNOWN } from './jobs';
 import { addTextDiffs, ContentOptions } from './text-diffs';
 
 type Outcome = Pick<HostDiff, 'status' | 'files' | 'hooks' | 'release' | 'notes'>;
@@ -19,7 +22,11 @@ type Outcome = Pick<HostDiff, 'status' | 'files' | 'hooks' | 'release' | 'notes'
 const NOTHING = { files: [], hooks: [], notes: [] };
 
 /** Plans the job as a sync would, and stops there. The working folder must be the stack's. */
-export async function diffHost({ construct, key, job }: HostJob, options: ContentOptions): Promise<HostDiff> {
+export async function diffHost(
+  { construct, key, job }: HostJob,
+  logins: EarlyLogins,
+  options: ContentOptions,
+): Promise<HostDiff> {
   const place = {
     construct,
     key,
@@ -33,8 +40,10 @@ export async function diffHost({ construct, key, job }: HostJob, options: Conten
   }
 
   let outcome: Outcome | undefined;
+  let transport: Transport | undefined;
   try {
-    await withTreeAndClaim(withoutWaiting(job), 'read', async (claim, wanted) => {
+    transport = logins.take(job) ?? transportTo(job, 0);
+    await withTreeAndClaim(job, transport, 'read', async (claim, wanted) => {
       const plan = await planSync(job, claim, wanted);
       outcome = await describePlan(job, claim, plan, options);
       // Last, because a refusal ends the session.
@@ -45,20 +54,15 @@ export async function diffHost({ construct, key, job }: HostJob, options: Conten
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { ...place, ...NOTHING, ...outcome, status: 'failed', reason: redact(error.message) };
+  } finally {
+    transport?.close();
   }
 }
 
 function findUnknownPart({ target, destination }: SyncJob): string | undefined {
-  const isUnknown = (part: unknown) =>
-    JSON.stringify(part ?? '').includes(JSON.stringify(UNKNOWN).slice(1, -1));
   const parts = Object.entries({ ...target.ssh, stateDirectory: target.stateDirectory, destination });
   const name = parts.find(([, value]) => isUnknown(value))?.[0];
   return name && `"${name}"`;
-}
-
-function withoutWaiting(job: SyncJob): SyncJob {
-  const { ssh } = job.target;
-  return { ...job, target: { ...job.target, ssh: ssh && { ...ssh, waitSeconds: 0 } } };
 }
 
 async function describePlan(

@@ -17,11 +17,25 @@ export interface HostJob {
   readonly job?: SyncJob;
 }
 
-/** The stack's jobs, with the values that the engine has for their tokens now. */
-export function jobsOfStack(stackFolder: string, options: EngineOptions): HostJob[] {
-  const records = stagedFiles(stackFolder, SYNC_RECORD_PREFIX)
+/** Whether a part of a job holds a value that only an apply knows. */
+export function isUnknown(part: unknown): boolean {
+  if (typeof part === 'string') return part.includes(UNKNOWN);
+  return typeof part === 'object' && part !== null && Object.values(part).some(isUnknown);
+}
+
+export function readSyncRecords(stackFolder: string): SyncRecord[] {
+  return stagedFiles(stackFolder, SYNC_RECORD_PREFIX)
     .map((file): SyncRecord => JSON.parse(fs.readFileSync(file, 'utf8')))
     .sort((a, b) => a.constructPath.localeCompare(b.constructPath, 'en', { numeric: true }));
+}
+
+/** The job as far as synth knew it. */
+export function unevaluatedJob(stackFolder: string, { jobFile }: SyncRecord): SyncJob {
+  return readJob(path.join(stackFolder, jobFile), () => UNKNOWN);
+}
+
+/** The jobs, with the values that the engine has for their tokens now. */
+export function evaluateJobs(stackFolder: string, records: SyncRecord[], options: EngineOptions): HostJob[] {
   const results = evaluateAll(stackFolder, records.map(instancesExpression), options);
 
   return records.flatMap(({ constructPath: construct, jobFile, values: expressions }, index) => {

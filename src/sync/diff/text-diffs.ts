@@ -6,10 +6,11 @@ import { sensitivePathsOf } from '../host/previous-secrets';
 import { SyncJob } from '../job';
 import { redact } from '../log';
 import { quote } from '../shell';
+import { isNamedLikeSecret } from '../source/secret-files';
 import { Content } from '../transfer/content';
 import { Comparison } from './file-changes';
 import { NoDiff } from './host-diff';
-import { UNKNOWN } from './jobs';
+import { isUnknown } from './jobs';
 
 const LARGEST_FILE = 256 << 10;
 /** The time of a comparison grows with the square of this. */
@@ -18,7 +19,7 @@ const MOST_CHANGED_LINES = 2000;
 export interface ContentOptions {
   /** For each host. */
   readonly maxFiles: number;
-  /** Also compares files that not every user of the host may read. */
+  /** Also compares files that not every user of the host may read, or that are named like secrets. */
   readonly private: boolean;
 }
 
@@ -31,15 +32,14 @@ export async function addTextDiffs(
   options: ContentOptions,
 ): Promise<void> {
   const sensitive = new Set([...sensitivePathsOf(job), ...(claim.manifest.facts.sensitive ?? [])]);
-  const unknown = new Set(
-    job.generated.filter(({ text }) => text?.includes(UNKNOWN)).map(({ path }) => path),
-  );
+  const unknown = new Set(job.generated.filter(({ text }) => isUnknown(text)).map(({ path }) => path));
   const whyNot = ({ path, found, wanted }: Comparison): NoDiff | undefined => {
     const files = [found, wanted].flatMap((entry) => (entry?.kind === 'file' ? [entry] : []));
     if (unknown.has(path)) return 'unknown';
     if (sensitive.has(path)) return 'sensitive';
-    if (!options.private && (files.some(({ mode }) => !(mode & 0o004)) || isInClosedFolder(path)))
-      return 'private';
+    const isPrivate =
+      files.some(({ mode }) => !(mode & 0o004)) || isInClosedFolder(path) || isNamedLikeSecret(path);
+    if (isPrivate && !options.private) return 'private';
     return files.some(({ size }) => size > LARGEST_FILE) ? 'large' : undefined;
   };
   const folders = new Map(comparisons.map(({ path, wanted }) => [path, wanted]));

@@ -5,17 +5,19 @@ import { Transport } from './transport';
 
 /** `longestWait` shortens the target's own wait for a host that does not answer. */
 export async function withTransport<T>(
-  { target }: Site,
+  site: Site,
   use: (transport: Transport) => Promise<T>,
   longestWait = Infinity,
 ): Promise<T> {
-  const { ssh, sudo } = target;
-  const transport = ssh
-    ? new SshTransport({ ...ssh, waitSeconds: Math.min(ssh.waitSeconds, longestWait) }, sudo)
-    : localTransport(sudo);
+  const transport = transportTo(site, longestWait);
   try {
     return await use(transport);
   } finally {
     transport.close();
   }
+}
+
+export function transportTo({ target: { ssh, sudo } }: Site, longestWait: number): Transport {
+  if (!ssh) return localTransport(sudo);
+  return new SshTransport({ ...ssh, waitSeconds: Math.min(ssh.waitSeconds, longestWait) }, sudo);
 }

@@ -62,10 +62,16 @@ function loginArguments(hop: Hop, proxy: string[], scratch: Scratch, withPasswor
   ];
 }
 
+/** Plain words stay as they are, since each further hop quotes the whole line again. */
+export function commandLine(words: string[], quoted = quote): string {
+  return words.map((word) => (/^[\w@.,/=-]+$/.test(word) ? word : quoted(word))).join(' ');
+}
+
 function proxyThrough(jumpArguments: string[]): string[] {
-  const quoted = process.platform === 'win32' ? quoteForWindows : quote;
-  const rest = jumpArguments.map(quoted).join(' ').replaceAll('%', '%%');
-  return options({ ProxyCommand: `ssh -W ${quoted('[%h]:%p')} ${rest}` });
+  const words = ['ssh', '-W', '[%h]:%p', ...jumpArguments.map((word) => word.replaceAll('%', '%%'))];
+  return options({
+    ProxyCommand: commandLine(words, process.platform === 'win32' ? quoteForWindows : quote),
+  });
 }
 
 /** Windows' own OpenSSH starts a ProxyCommand without a shell, and Git's with sh. Both read this alike. */

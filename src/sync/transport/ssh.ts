@@ -1,6 +1,5 @@
-import { spawn } from 'node:child_process';
+import { ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { SshSettings } from '../job';
-import { quote } from '../shell';
 import { passwordOf, sshWithPassword } from './credentials';
 import { LoginAttempts } from './login-attempts';
 import { CANNOT_UNPACK, composeOpening, Questions, shellCommand } from './opening';
@@ -8,7 +7,7 @@ import { Hop, routeTo } from './route';
 import { Scratch } from './scratch';
 import { NotStarted, Session } from './session';
 import { SharedConnection } from './shared-connection';
-import { sshArguments } from './ssh-arguments';
+import { commandLine, sshArguments } from './ssh-arguments';
 import { Transport } from './transport';
 
 /** The system's OpenSSH client. */
@@ -23,6 +22,7 @@ export class SshTransport implements Transport {
   private readonly attempts: LoginAttempts;
   private readonly password?: string;
   private packsScripts = true;
+  private waitingSsh?: ChildProcessWithoutNullStreams;
   private args?: Promise<string[]>;
 
   constructor(
@@ -39,17 +39,19 @@ export class SshTransport implements Transport {
     this.streams = connection.socket ? 4 : 1;
   }
 
+  /** Starts the ssh of the next session, whose questions are not known yet. */
+  async logInAhead(): Promise<void> {
+    this.waitingSsh = await this.spawnSsh();
+  }
+
   async start(questions: Questions = {}): Promise<Session> {
-    const { password, scratch } = this;
-    const args = await (this.args ??= sshArguments(this.route, scratch, password !== undefined));
-    const { command, env } = password ? sshWithPassword(password, scratch) : { command: ['ssh'], env: {} };
-    const remoteCommand = shellCommand(this.sudo).map((word) => (word.includes(' ') ? quote(word) : word));
-    const child = await this.connection.open((sharing) =>
-      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, remoteCommand.join(' ')], {
-        env: { ...process.env, ...env },
-      }),
+    const waiting = this.waitingSsh;
+    this.waitingSsh = undefined;
+    const isAlive = waiting?.exitCode === null && waiting.signalCode === null;
+    return new Session(
+      isAlive ? waiting : await this.spawnSsh(),
+      composeOpening(questions, this.packsScripts),
     );
-    return new Session(child, composeOpening(questions, this.packsScripts));
   }
 
   async recover(failure: NotStarted): Promise<void> {
@@ -58,6 +60,19 @@ export class SshTransport implements Transport {
   }
 
   close(): void {
+    this.waitingSsh?.kill();
     this.scratch.remove();
+  }
+
+  private async spawnSsh(): Promise<ChildProcessWithoutNullStreams> {
+    const { password, scratch } = this;
+    const args = await (this.args ??= sshArguments(this.route, scratch, password !== undefined));
+    const { command, env } = password ? sshWithPassword(password, scratch) : { command: ['ssh'], env: {} };
+    const remoteCommand = commandLine(shellCommand(this.sudo));
+    return this.connection.open((sharing) =>
+      spawn(command[0]!, [...command.slice(1), ...sharing, ...args, remoteCommand], {
+        env: { ...process.env, ...env },
+      }),
+    );
   }
 }
