@@ -71,6 +71,48 @@ test('the next sync hashes nothing, although links have come and gone, yet sees 
   expect(readRelease(site).same).toBe('644 same');
 });
 
+(process.getuid() === 0 ? test : test.skip)(
+  'a new owner does not reach back into kept releases',
+  async () => {
+    const site = localSite({ 'lib/a': 'a', version: 'a' });
+    await site.sync();
+    const first = liveId(site);
+    const owners = (id: string) =>
+      ['lib', 'lib/a'].map((name) => fs.statSync(site.live(`releases/${id}/${name}`)).uid);
+    Object.assign(site.props, { permissions: [{ pattern: 'lib/', owner: '4242' }] });
+    for (const version of ['a', 'b']) {
+      site.edit({ version });
+      await site.sync();
+      expect([owners(first), owners(liveId(site))]).toEqual([
+        [0, 0],
+        [4242, 4242],
+      ]);
+    }
+    site.props = { releases: {} };
+    await site.sync();
+    expect(owners(liveId(site))).toEqual([0, 0]);
+  },
+);
+
+test('whichever tool fails on the host, a whole release is live, and nothing foreign is lost', async () => {
+  const server = await startSshd();
+  const site = new Site(server, { version: 'first', 'lib/same': 's' });
+  site.props = { releases: { keep: 1 } };
+  await site.sync();
+  for (const tool of ['awk', 'cp', 'find', 'ln', 'mv', 'rm', 'stat', 'tar']) {
+    site.editOnHost({ 'current/lib/foreign': tool });
+    const before = readRelease(site);
+    site.edit({ version: tool });
+    const restore = server.replaceTool(tool, 'exit 1');
+    const { status } = await site.trySync().finally(restore);
+    expect([readTree(site.source), ...(status === 0 ? [] : [before])]).toContainEqual(readRelease(site));
+    await site.sync();
+    expect(readRelease(site)).toEqual(readTree(site.source));
+    expect(releaseIds(site)).toHaveLength(1);
+    expect(Object.values(readTree(`${site.state}/saved`))).toContain(`644 ${tool}`);
+  }
+});
+
 describe('kept releases', () => {
   test('an earlier version returns without an upload, and the least recently live are pruned', async () => {
     const site = localSite({}, { releases: { keep: 3 } });
@@ -324,12 +366,34 @@ describe('a destination in use', () => {
     fs.symlinkSync(site.live('shared/log'), site.live(`${old}/log`));
     fs.symlinkSync(site.live(old), site.live('current'));
     const before = readTree(site.live(old));
-    expect(await refusal(site)).toContain('log leads into the shared folder');
+    expect(await refusal(site)).toContain('log is a link that the next release would lack');
 
     site.props = { releases: { keep: 1, shared: ['log/'] } };
     expect((await site.sync()).output).toContain(' 3 B sent');
     expect(readRelease(site)).toEqual({ ...readTree(site.source), log: '-> ../../shared/log' });
     expect(readTree(site.live(old))).toEqual(before);
+  });
+
+  test("another tool's private file is not opened without a rule, nor its link replaced by a folder", async () => {
+    const site = localSite({ 'tls.key': 'key', 'data/.keep': '' });
+    site.editOnHost({ 'releases/old/tls.key': 'key', '../disk/photo': 'photo' });
+    fs.chmodSync(site.live('releases/old/tls.key'), 0o600);
+    fs.symlinkSync(`${site.area}/disk`, site.live('releases/old/data'));
+    fs.symlinkSync('releases/old', site.live('current'));
+    expect(await refusal(site)).toContain(
+      'tls.key has mode 0600, and the next release would open it to 0644',
+    );
+    const permissions = [{ pattern: 'tls.key', mode: '0600' }];
+    site.props = { releases: {}, permissions };
+    expect(await refusal(site)).toContain('data is a link that the next release would lack');
+
+    site.props = { releases: { shared: ['data/'] }, permissions };
+    expect(await refusal(site)).toContain('the live release has content of its own there');
+    fs.mkdirSync(site.live('shared'));
+    fs.symlinkSync(`${site.area}/disk`, site.live('shared/data'));
+    await site.sync();
+    expect(readRelease(site)['tls.key']).toBe('600 key');
+    expect(fs.existsSync(site.live('current/data/photo'))).toBe(true);
   });
 
   test('a folder named current is refused', async () => {

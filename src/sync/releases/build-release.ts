@@ -7,6 +7,7 @@ import { groupBy } from '../lists';
 import { count, log, someNames } from '../log';
 import { SyncPlan } from '../plan';
 import { commandsFor, forPaths, inAnyOrder, pathsOf, quote } from '../shell';
+import { requireDistinctNames } from '../spelling';
 import { Wanted } from '../transfer/content';
 import { KeptFile } from '../transfer/copies';
 import { upload } from '../transfer/upload';
@@ -41,6 +42,8 @@ export async function buildRelease(
   const isNew = release.action === 'build';
   if (!isNew && release.seeds.length + plan.due.validate.length === 0) return 0;
   const stage = openStage(claim, release.live);
+  if (plan.changes.create.some(({ path }) => !claim.manifest.entries.has(path)))
+    requireDistinctNames(claim, plan.entries);
   const recipe = isNew
     ? recipeFor(claim, plan, release)
     : { uploaded: [], copied: [], folders: [], linked: [] };

@@ -9,7 +9,8 @@ import { Wanted } from '../transfer/content';
 import { mayGoUnheard } from '../transport/session';
 import { UsableState } from './layout';
 import { newReleaseId, Release, ReleaseList } from './release-list';
-import { DividedTree, findMissingSeeds, refuseToDropSharedLinks } from './shared';
+import { DividedTree, findMissingSeeds } from './shared';
+import { checkTakeover } from './takeover';
 
 /** Which release is to be live, and how it comes about. */
 export interface ReleasePlan extends Release {
@@ -51,7 +52,7 @@ export async function planRelease(
   const listing = mayGoUnheard(live && !stays ? findForeign(claim, divided, changes) : Promise.resolve([]));
   const seeds = await findMissingSeeds(claim, job.destination, divided, changes.save);
   const foreign = await listing;
-  if (!liveRelease) await refuseToDropSharedLinks(claim, divided, [...foreign, ...pathsOf(changes.save)]);
+  if (live && !liveRelease) await checkTakeover(claim, divided, changes, foreign);
   const common = { live, previous, list, seeds, foreign };
   if (stays) return { ...common, ...liveRelease, action: 'stay' };
 

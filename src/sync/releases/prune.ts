@@ -51,7 +51,7 @@ async function removeRelease({ session, host }: Claim, id: Bytes): Promise<boole
   }
 
   const listing = await session.ask(`print_foreign_in_release ${id}`);
-  if (listing === 'closed\n') return stay(unreadable);
+  if (listing.endsWith('//closed\n')) return stay(unreadable);
   const foreign = pathsOf(
     parseSignatures(listing).filter(({ kind, special }) => kind !== 'folder' && !special),
   );

@@ -78,21 +78,8 @@ export async function findMissingSeeds(
   return [...seeds.values()].filter(({ path }) => missing.has(path));
 }
 
-/** Another tool's release shows by its links which paths the service needs from the shared folder. */
-export async function refuseToDropSharedLinks(
-  { session }: Claim,
-  { sharedPaths }: DividedTree,
-  foreign: Bytes[],
-) {
-  const isShared = (path: Bytes) => sharedPaths.some((shared) => path === shared || isInside(path, shared));
-  const candidates = foreign.filter((path) => !isShared(path));
-  if (candidates.length === 0) return;
-  const [link] = (await session.ask(forPaths('print_links_into_shared', candidates))).split('\0');
-  if (!link) return;
-  throw new UserError(
-    `In the live release, ${displayName(link)} leads into the shared folder, but releases.shared does not ` +
-      'list it. Add it there, or delete that link on the host if the next release should not have it.',
-  );
+export function isShared({ sharedPaths }: DividedTree, path: Bytes): boolean {
+  return sharedPaths.some((shared) => path === shared || isInside(path, shared));
 }
 
 /** The commands that rename staged seeds from `folder` into the shared folder, which may be on another disk. */

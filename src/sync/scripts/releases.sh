@@ -159,16 +159,14 @@ renew_signatures() {
   install seen1 seen2
 }
 
-# Prints the signatures of what was added to the release $1 or edited there, or "closed".
+# Prints the signatures of what was added to the release $1 or edited there, and "//closed" if that may
+# not be all. It uses no scratch file, which a full disk could cut short.
 print_foreign_in_release() {
   [ -d "$destination/releases/$1" ] && [ ! -L "$destination/releases/$1" ] || return 0
-  if ! signatures_below "$destination/releases/$1" >"$work/found" 2>/dev/null; then
-    echo closed
-  elif [ -e "$records/$1" ]; then
-    select_signatures other content "$records/$1" <"$work/found"
-  else
-    cat "$work/found"
-  fi
+  began=$records/$1
+  [ -e "$began" ] || began=/dev/null
+  { signatures_below "$destination/releases/$1" 2>/dev/null || printf '\n//closed\n'; } |
+    select_signatures other content "$began"
 }
 
 print_unreadable() {
