@@ -2,6 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { Bytes, Entry } from '../entry';
 import { Claim } from '../host/claim';
+import { Placed } from '../host/manifest';
 import { linesOf } from '../lists';
 import { Content, Wanted } from './content';
 
@@ -68,10 +69,15 @@ export class BlockSums {
     }
   }
 
-  /** Sums up those of the files that the upload has not read from start to end. */
+  /** Sums up those of the files that are new to the host, and that the upload has not read from start to end. */
   async addMissing(entries: Wanted[], content: Content): Promise<void> {
-    for (const entry of entries) {
-      if (!hasBlockSums(entry) || this.added.has(entry.content) || this.stored.has(entry.content)) continue;
+    const files = entries.filter(hasBlockSums);
+    if (files.length === 0) return;
+    const summed = new Set(this.stored);
+    // A record with chunks comes from version 0.1.0, which left no sums.
+    for (const record of this.recordedFiles) if (!record.chunks) summed.add(record.content);
+    for (const entry of files) {
+      if (summed.has(entry.content) || this.added.has(entry.content)) continue;
       let offset = 0;
       for (const window of content.windowsOf(entry)) {
         this.add(entry, window, offset);
@@ -84,9 +90,8 @@ export class BlockSums {
   /** Hands the added sums to the host, which first drops old ones if they take up most of its file. */
   store(): void {
     if (this.added.size === 0) return;
-    const { session, manifest } = this.claim;
-    let needed = 0;
-    for (const entry of manifest.entries.values()) if (hasBlockSums(entry)) needed += lineLength(entry);
+    const { session } = this.claim;
+    const needed = this.recordedFiles.reduce((sum, record) => sum + lineLength(record), 0);
     // Later, this would drop the sums that we have just stored, which the manifest does not name yet.
     if (this.stored.size === 0) session.run(`prune_block_sums ${Math.ceil(2 * needed) + TOLERATED_WASTE}`);
     const lines = [...this.added].map(([content, sums]) => `${content} ${sums.toString('base64')}\n`);
@@ -94,6 +99,10 @@ export class BlockSums {
     session.put('$claim/blocks', Buffer.from(`\n${lines.join('')}`), '>>');
     for (const content of this.added.keys()) this.stored.add(content);
     this.added.clear();
+  }
+
+  private get recordedFiles(): Placed[] {
+    return [...this.claim.manifest.entries.values()].filter(hasBlockSums);
   }
 }
 

@@ -32,22 +32,20 @@ export function findCopies(
   const files = entries.filter(({ kind, size }) => kind === 'file' && size >= SMALLEST_COPY);
   if (totalSize(files) < WORTH_A_ROUND_TRIP) return [];
 
-  const needed = new Set(files.map(({ content }) => content));
-  const originals = new Map<Bytes, Bytes>();
+  const firsts = new Map<Bytes, Wanted>();
+  for (const file of files) if (!firsts.has(file.content)) firsts.set(file.content, file);
+  // Live files come last, and so win: the survey has vouched for them.
+  const onHost = new Map<Bytes, Bytes>();
+  for (const { path, content } of kept?.() ?? []) if (firsts.has(content)) onHost.set(content, path);
   for (const record of claim.manifest.entries.values()) {
-    if (needed.has(record.content) && isAsRecorded(claim, record)) {
-      originals.set(record.content, `./${record.path}`);
-    }
-  }
-  for (const { path, content } of kept?.() ?? []) {
-    if (needed.has(content) && !originals.has(content)) originals.set(content, path);
+    if (firsts.has(record.content) && isAsRecorded(claim, record)) onHost.set(record.content, `./${record.path}`);
   }
 
   const copies: Copy[] = [];
   for (const entry of files) {
-    const original = originals.get(entry.content);
+    const first = firsts.get(entry.content)!;
+    const original = onHost.get(entry.content) ?? (first !== entry && `${stage.tree}/${first.path}`);
     if (original) copies.push({ entry, original });
-    else originals.set(entry.content, `${stage.tree}/${entry.path}`);
   }
   return totalSize(copies.map(({ entry }) => entry)) < WORTH_A_ROUND_TRIP ? [] : copies;
 }

@@ -71,7 +71,7 @@ export class Streams {
       // Apart from the command, which has to fit on a line whatever the name holds.
       stream.run(`into=${frame.into}`);
       const taken = stream.feed(frame.command, packed.codec, packed.payload);
-      this.compressor?.watchDelivery(stream, packed);
+      this.compressor?.watchDelivery(stream, frame.data.length);
       await taken;
       this.framer.recycle(frame);
       this.reportProgress(frame.size);

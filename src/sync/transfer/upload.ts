@@ -47,8 +47,7 @@ export async function upload(
   const blockSums = new BlockSums(claim);
   const uploader = new Uploader(transport, claim, stage, content, blockSums);
   if (request.files.length > 0) await uploader.upload(request);
-  const isNew = (file: Wanted) => claim.manifest.entries.get(file.path)?.content !== file.content;
-  await blockSums.addMissing(request.unrecorded.filter(isNew), content);
+  await blockSums.addMissing(request.unrecorded, content);
   blockSums.store();
   return uploader.sent;
 }
