@@ -55,7 +55,9 @@ async function buildWebApp(at, bench, version) {
 
 function installPackages(at, bench, packages) {
   const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--save-exact'];
-  return bench.run('npm', ['install', '--prefix', at, ...flags, ...packages]);
+  // The timed programs run without it, but a registry may need it.
+  const env = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+  return bench.run('npm', ['install', '--prefix', at, ...flags, ...packages], { env });
 }
 
 /** A web server, whose second version has one more handler. */

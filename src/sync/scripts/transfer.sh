@@ -11,9 +11,13 @@ receive_range() {
   { move_to seek "$1"; payload "$2" "$3"; } 1<>"$into"
 }
 
+# Without -P, GNU tar first writes a placeholder for each link that leads out of its folder.
 receive_links() {
   mkdir -p "$into"
-  payload "$1" "$2" | { extract -o -C "$into" 2>/dev/null || cat >/dev/null; }
+  payload "$1" "$2" | {
+    LC_ALL=C TAR_OPTIONS='--no-unquote -P' tar -xof - -C "$into" 2>/dev/null || :
+    cat >/dev/null
+  }
 }
 
 # Copies what the received links lead to into the tree of the stage $1.
