@@ -72,6 +72,15 @@ describe.each([
     }
   });
 
+  test('scattered edits in one file send a block each', async () => {
+    const database = noise(3e6);
+    const site = siteWith({ database });
+    await site.sync();
+    for (let at = 1000; at < 3e6; at += 60_000) database[at] ^= 1;
+    site.edit({ database: edited(database) });
+    expect(await bytesToSync(site)).toBeLessThan(51 * 2048 + OVERHEAD);
+  });
+
   test('a new file is made of one that stays, and of several that leave', async () => {
     const [jar, first, second] = [noise(4e5, 1), noise(2e5, 2), noise(2e5, 3)];
     const site = siteWith({ 'app-1.2.jar': jar, first, second });

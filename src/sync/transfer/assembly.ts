@@ -12,6 +12,8 @@ import { isMatch, Patch, Piece } from './patches';
 
 /** Starting a program takes the host about as long as copying this many bytes. */
 const BYTES_PER_PROGRAM = 1 << 20;
+/** Several workers can write to a file that has more. */
+const PIECES_PER_COMMAND = 40;
 const HASHING_PROGRAMS = 4;
 
 /** A tree of links to the originals. One `cp` follows them all, whatever the old and new names are. */
@@ -26,14 +28,20 @@ export function linksFor(copies: Copy[]): Batch<Entry> {
 
 /** The bytes that were sent for each patch wait in the stage's folder `parts`, under the patch's number. */
 export function piecingTogether(stage: Stage, patches: Patch[]): string {
-  const commands = patches.map(({ entry, pieces, size }, number) => {
+  const commands: string[] = [];
+  let work = 0;
+  for (const [number, { entry, pieces, size }] of patches.entries()) {
     const input = size > 0 ? quote(`${stage.folder}/parts/${number}`) : '/dev/null';
-    return `{\n${pieces.map(commandFor).join('\n')}\n} 2>/dev/null <${input} >>${stage.path(entry)} || :\n`;
-  });
-  const work = patches.reduce(
-    (sum, { entry, pieces }) => sum + entry.size + pieces.length * BYTES_PER_PROGRAM,
-    0,
-  );
+    let taken = 0;
+    for (const share of slices(pieces, PIECES_PER_COMMAND)) {
+      const { offset } = share[0]!;
+      const moves = offset > 0 ? [`move_to seek ${offset}`, `move_to skip ${taken}`] : [];
+      const steps = [...moves, ...share.map(commandFor)].join('\n');
+      commands.push(`{\n${steps}\n} 2>/dev/null <${input} 1<>${stage.path(entry)} || :\n`);
+      for (const piece of share) if (!isMatch(piece)) taken += piece.length;
+    }
+    work += entry.size + pieces.length * BYTES_PER_PROGRAM;
+  }
   return inAnyOrder(commands, work);
 }
 

@@ -53,7 +53,8 @@ export class Compressor {
   constructor(session: Session, uploadSize: number) {
     if (uploadSize < WORTH_ASKING_FOR_ZSTD) return;
     session.ask('zstd -V 2>/dev/null || :').then(
-      (version) => (this.hasZstd = /\bv[1-9]/.test(version) && spawnSync('zstd', zstdArguments(1, 0)).status === 0),
+      (version) =>
+        (this.hasZstd = /\bv[1-9]/.test(version) && spawnSync('zstd', zstdArguments(1, 0)).status === 0),
       () => {},
     );
   }
@@ -104,7 +105,9 @@ export class Compressor {
 
 function sampleRatio(data: Buffer): number {
   const step = Math.ceil(data.length / 16);
-  const pieces = Array.from({ length: 16 }, (_, index) => data.subarray(index * step).subarray(0, Math.min(step, 2048)));
+  const pieces = Array.from({ length: 16 }, (_, index) =>
+    data.subarray(index * step).subarray(0, Math.min(step, 2048)),
+  );
   const sample = Buffer.concat(pieces);
   return deflateRawSync(sample, { level: 1 }).length / sample.length;
 }

@@ -38,7 +38,8 @@ export function findCopies(
   const onHost = new Map<Bytes, Bytes>();
   for (const { path, content } of kept?.() ?? []) if (firsts.has(content)) onHost.set(content, path);
   for (const record of claim.manifest.entries.values()) {
-    if (firsts.has(record.content) && isAsRecorded(claim, record)) onHost.set(record.content, `./${record.path}`);
+    if (firsts.has(record.content) && isAsRecorded(claim, record))
+      onHost.set(record.content, `./${record.path}`);
   }
 
   const copies: Copy[] = [];
