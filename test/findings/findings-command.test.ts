@@ -94,7 +94,7 @@ test("a synth that ends early does not pass off the last one's findings", async 
 });
 
 describe('with --json', () => {
-  test.each(['findings', 'lock', 'vars', 'datastores', 'fetch', 'vars --no-such-option'])(
+  test.each(['diff', 'findings', 'lock', 'vars', 'datastores', 'fetch', 'vars --no-such-option'])(
     '%s prints JSON when it fails',
     async (command) => {
       const { stdout, status } = await new Project().cli(...command.split(' '), '--json');

@@ -97,6 +97,17 @@ const contracts = {
     assert.deepEqual(resolveTokens(stack, pieces), ['x', '${var.a}', 'y', '${var.a}', 'z']);
   },
 
+  "a user's resource can be amended, in JSON and in HCL"(stack) {
+    const resource = new cdktf.TerraformResource(stack, 'vm', { terraformResourceType: 'thing' });
+    adapter('amend-resource').amendResource(resource, () => ({ lifecycle: { ignore_changes: ['path'] } }));
+    adapter('nested-block').changeNestedBlock(resource, 'disk', () => ({ index: 0, texts: { id: 'a' } }));
+    const { lifecycle, disk } = stack.toTerraform().resource.thing.vm;
+    assert.deepEqual({ lifecycle, disk }, { lifecycle: { ignore_changes: ['path'] }, disk: [{ id: 'a' }] });
+    const { hcl } = stack.toHclTerraform();
+    assert.match(hcl, /lifecycle \{\s*ignore_changes = \[path\]/);
+    assert.match(hcl, /disk \{\s*id = "a"/);
+  },
+
   'our blocks take overrides, in JSON and in HCL'(stack) {
     for (const kind of ['data', 'ephemeral']) {
       new PlainBlock(stack, kind, kind, 'thing', () => ({ size: 1, name: 'a' })).addOverride('size', 2);
