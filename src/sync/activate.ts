@@ -9,6 +9,7 @@ import { log, redact } from './log';
 /** A reload returns at once, and the old workers go on answering. This outlasts one that takes 2 s. */
 const DEFAULT_DELAY_SECONDS = 3;
 const DEFAULT_SUCCESSES = 1;
+const CANNOT_WAIT = 'The host could not wait for the health check, because its "sleep" failed.';
 const NOT_RESUMED = 'afterChange has not run. It runs once an apply finds the host healthy.';
 
 /** A change to what is live on the host. */
@@ -71,6 +72,7 @@ export async function activate(
   change.prepare?.();
   const isChanging = session.ask(rollback ? `if_cut_off='when_cut_off roll_back'` : `if_cut_off=''`);
   change.goLive();
+  if (!rollback && beforeChange.length > 0) session.run(`if_cut_off='when_cut_off pass_gate without'`);
   const progress = await passGate(script, hooks, rollback).catch(async (error) => {
     if (!rollback || !(error instanceof UserError)) throw error;
     await isChanging;
@@ -94,7 +96,8 @@ function gateFunctions(script: HookScript, hooks: Hooks, due: DueHooks, again: H
     hooks.healthCheckSuccesses ?? DEFAULT_SUCCESSES,
   ];
   const bodies = {
-    activate: `${script.condition('verify', due.verify)} && ${script.condition('onChange', due.onChange)}`,
+    verify: script.condition('verify', due.verify),
+    activate: script.condition('onChange', due.onChange),
     probe: script.condition('healthCheck', due.healthCheck),
     is_healthy: due.healthCheck.length > 0 ? `check_health ${schedule.map(Math.ceil).join(' ')} probe` : ':',
     restore_files: rollback?.script ?? ':',
@@ -106,10 +109,10 @@ function gateFunctions(script: HookScript, hooks: Hooks, due: DueHooks, again: H
     .join('');
 }
 
-/** Runs `beforeChange`. From here on, a sync that stops before it has changed a file runs `afterChange`. */
+/** Runs `beforeChange`. From here on, the host returns to service by itself if the sync stops. */
 async function drain({ session }: Claim, script: HookScript, due: DueHooks): Promise<void> {
   if (due.beforeChange.length === 0) return;
-  if (due.afterChange.length > 0) session.run(`if_cut_off='when_cut_off resume_service'`);
+  session.run(`if_cut_off='when_cut_off abandon_change'`);
   try {
     await script.run('beforeChange', due.beforeChange);
   } catch (failure) {
@@ -134,7 +137,7 @@ async function passGate(script: HookScript, hooks: Hooks, rollback?: Rollback): 
     if (event === 'retrying') log(`Attempt ${detail} of ${hooks.healthCheckAttempts} failed.`);
     if (event === 'passed') progress.passed = true;
     if (event === 'failed')
-      progress.reason = script.failure ?? 'The host could not wait for the health check.';
+      progress.reason = script.failure ?? CANNOT_WAIT;
     if (event === 'failed' && rollback) log(`${progress.reason}\nRolling back.`);
     if (event === 'unrestored') progress.obstacle = redact(detail);
     if (event === 'restored') progress.restored = true;
@@ -166,7 +169,7 @@ function describeOutcome(progress: Progress, { failure }: HookScript, hooks: Hoo
   }
   if (!progress.restored) return unfinished;
   if (!progress.revived) {
-    return [`The previous files are back, but the host is NOT healthy: ${failure}`, ...unfinished];
+    return [`The previous files are back, but the host is NOT healthy: ${failure ?? CANNOT_WAIT}`, ...unfinished];
   }
   const state = hooks.healthCheck.length > 0 ? 'the host is healthy again' : 'the hooks have run again';
   return [`The previous files are back, and ${state}.`, ...(failure ? [`Then ${failure}`] : [])];

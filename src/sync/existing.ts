@@ -3,12 +3,13 @@ import { UserError } from '../common/errors';
 import { Bytes, displayName, isRuledFolder, octal } from './entry';
 import { Changes, sameContent } from './host/changes';
 import { Claim, Host } from './host/claim';
-import { Original } from './host/manifest';
+import { Original, Placed } from './host/manifest';
 import { OtherClaim } from './host/other-claims';
 import { mayGive } from './host/stage';
 import { Found } from './host/view';
 import { count, log, someNames } from './log';
 import { Patterns } from './patterns';
+import { forPaths, pathsOf } from './shell';
 import { Wanted } from './transfer/content';
 
 /**
@@ -24,7 +25,6 @@ export function recognize(claim: Claim, entries: Wanted[], others: OtherClaim[])
     const found = view.at(entry.path);
     const records = owners.flatMap((owner) => owner.entries.get(entry.path) ?? []);
     const isForeign = records.length === 0;
-    if (isForeign && entry.kind === 'folder' && found?.kind === 'link') throw linkInTheWay(found);
     if (entry.kind === 'file') {
       const original = isForeign ? originalOf(found, host) : records[0]!.original;
       if (original && keepPermissions(entry, original, found, host) && isForeign) kept.push(entry.path);
@@ -44,6 +44,26 @@ export function recognize(claim: Claim, entries: Wanted[], others: OtherClaim[])
     );
   }
   return adopted;
+}
+
+/**
+ * A link in place of a folder often leads to a bigger disk, and replacing it would cut the site off from its data.
+ * It may go only if we placed it, or if it stands for a folder of ours and leads to nothing but our own files.
+ */
+export async function refuseToReplaceLinks(claim: Claim, entries: Wanted[], others: OtherClaim[]): Promise<void> {
+  const { session, view, manifest } = claim;
+  const recordOf = (path: Bytes) => [manifest, ...others].flatMap((owner) => owner.entries.get(path) ?? [])[0];
+  for (const { path, kind } of entries) {
+    const link = view.at(path);
+    if (kind !== 'folder' || link?.kind !== 'link') continue;
+    const record = recordOf(path);
+    if (!record) throw linkInTheWay(link);
+    if (record.kind !== 'folder') continue;
+    const isFolderBehindIt = (entry: Placed) => entry.kind === 'folder' && entry.path.startsWith(`${path}/`);
+    const folders = [path, ...pathsOf([...manifest.entries.values()].filter(isFolderBehindIt))];
+    const names = (await session.ask(forPaths('print_names', folders))).split('\0').slice(0, -1);
+    if (names.some((name) => !recordOf(name.slice('./'.length)))) throw linkInTheWay(link);
+  }
 }
 
 /** A rename gives a file to the login, and only root can give it back. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Bytes, Entry, isRuledFolder } from './entry';
-import { recognize, refuseToChangeOwners } from './existing';
+import { recognize, refuseToChangeOwners, refuseToReplaceLinks } from './existing';
 import { DueHooks, dueHooks, PHASES } from './hooks';
 import { changedPaths, Changes, planChanges, sameContent } from './host/changes';
 import { Claim } from './host/claim';
@@ -79,6 +79,7 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
   const respelt = respeltRecords(claim, respellings);
   if (respellings.size > 0) manifest.apply(respelt);
   await learnRuledOwners(claim, managed);
+  if (!releases) await refuseToReplaceLinks(claim, managed, others);
   const adopted = releases ? [] : recognize(claim, managed, others);
   const preserved = await findPreserved(claim, preserve, all);
   const entries = all.filter(({ path }) => !preserved.displaced.has(path));

@@ -8,7 +8,7 @@ import { readTree } from './support/trees';
 
 const TOOLS = [
   ...['awk', 'cat', 'chmod', 'date', 'dd', 'find', 'gzip', 'id', 'mkdir', 'mv', 'readlink', 'rm', 'rmdir'],
-  ...['sha256sum', 'sleep', 'stat', 'tail', 'tar', 'tee', 'touch', 'tr', 'xargs'],
+  ...['sha256sum', 'sleep', 'stat', 'sync', 'tail', 'tar', 'tee', 'touch', 'tr', 'xargs'],
 ];
 const BLOCK = 4096;
 const FOREIGN = { foreign: '644 theirs 1' };

@@ -93,6 +93,16 @@ test("the host's link to a data disk is not replaced by a folder", async () => {
   site.expectEqual({ uploads: '-> ../disk' });
 });
 
+test('nor is a folder of ours that has been moved to a disk with its data', async () => {
+  const site = new Site(server, { 'uploads/tmp/.keep': '' });
+  await site.sync();
+  site.editOnHost({ 'uploads/tmp/photo': 'p' });
+  fs.renameSync(site.live('uploads'), `${site.area}/disk`);
+  fs.symlinkSync('../disk', site.live('uploads'));
+  expect((await site.trySync()).output).toContain('on the host it is a link to ../disk');
+  expect(fs.readFileSync(site.live('uploads/tmp/photo'), 'utf8')).toBe('p');
+});
+
 test('what was seen through a link does not vouch for a folder that is moved back', async () => {
   const site = new Site(server, { 'conf/app.conf': 'ours' });
   await site.sync();

@@ -235,7 +235,7 @@ describe('on this machine', () => {
 
     // The last look stops this one, after the host has been drained.
     site.props.beforeChange = ['echo edited >version'];
-    expect(await deploy('v4')).toBe('1: validate v4, check edited, resume edited');
+    expect(await deploy('v4')).toBe('1: validate v4, reload edited, check edited, resume edited');
   });
 
   test('the log shows no earlier value of a sensitive file, even of one that has gone', async () => {

@@ -115,8 +115,6 @@ describe.each([
 test('without setsid, a hook is ended with its children too', async () => {
   const server = await startSshd({ busybox: true });
   fs.rmSync(`${server.bin}/setsid`);
-  // Debian's BusyBox would find its own setsid without the PATH.
-  server.replaceTool('sh', 'exec /bin/dash "$@"');
   const site = new Site(server);
   const child = `sh -c 'trap "" TERM; echo $$ >../pid; sleep 100'`;
   site.props = { hookTimeoutSeconds: 2, onChange: [`! command -v setsid || exit 1\n${child}\necho never`] };

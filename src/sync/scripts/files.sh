@@ -42,6 +42,8 @@ copy_files() {
 save_files() {
   copy_files . "$@"
   find "$1" -type d -exec chmod 700 {} +
+  # A power cut must not take the copy along with the original.
+  find "$1" ! -type l -exec sync {} +
 }
 
 # Stops before anything is touched if a link has taken the place of a folder.

@@ -1,6 +1,7 @@
 # The health gate. The host decides here by itself, so that the outcome does not depend on the connection.
 # The runner defines these functions for each sync (see activate.ts):
-#   activate       runs `verify` and `onChange`
+#   verify         runs `verify`
+#   activate       runs `onChange`
 #   is_healthy     runs the health check
 #   restore_files  puts the previous files back, from any point of the change
 #   reactivate     runs `onChange` for them
@@ -8,7 +9,7 @@
 
 # Runs once the new files are in place. $1 says whether there is anything to roll back.
 pass_gate() {
-  if activate && is_healthy; then
+  if verify && activate && is_healthy; then
     if_cut_off='when_cut_off after_change'
     drop_rollback_copies
     report passed
@@ -46,6 +47,12 @@ roll_back() {
 revive() {
   changed_list=undone
   reactivate || return 0
+  resume_service
+}
+
+# For a sync that ends after `beforeChange`, with no file changed. That may have stopped what `onChange` starts.
+abandon_change() {
+  activate || return 0
   resume_service
 }
 

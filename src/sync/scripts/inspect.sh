@@ -42,6 +42,15 @@ print_links() {
   done
 }
 
+# Prints the paths directly inside these folders, each ended by a NUL. It does follow links.
+print_names() {
+  for folder; do
+    [ -d "$folder" ] || continue
+    [ -r "$folder" ] || fail "Permission denied: cannot list ${folder#./}. Mend that, or use sudo."
+    select_paths exists "$folder"/.[!.]* "$folder"/..?* "$folder"/*
+  done
+}
+
 # Prints when each file was modified, with the fraction of the second.
 print_exact_times() {
   if [ "$signature_option" = -c ]; then plain stat -c %y "$@"; else plain stat -f %Fm "$@"; fi

@@ -10,36 +10,38 @@ const TOOLS = [
   'find',
   'mkdir',
   'mv',
+  'readlink',
   'rm',
   'rmdir',
+  'sha256sum',
   'stat',
   'tail',
   'tar',
+  'tee',
   'touch',
+  'xargs',
 ];
 
-/** Counts the tools that a server's sessions start, and holds them all from a chosen one on. */
+/** Counts the tools that a server's sessions start, and holds them all from a chosen one on, or fails that one. */
 export class Tripwire {
   private readonly folder: string;
+  private readonly owner: number;
 
   constructor(server: SshServer) {
     const folder = (this.folder = server.makeFolder('tripwire'));
     // Hooks start shells too, but the session's own is the one that reads its commands.
-    server.replaceTool(
-      'sh',
-      `case $2 in read* | eval*) echo $$ >${folder}/session ;; esac\nexec /bin/sh "$@"`,
-    );
+    server.wrapTool('sh', `case $2 in read* | eval*) echo $$ >${folder}/session ;; esac`);
     for (const tool of TOOLS) {
-      const real = ['/usr/bin', '/bin'].map((bin) => `${bin}/${tool}`).find((file) => fs.existsSync(file));
       const script = `
         echo >>${folder}/count
-        if read point 2>/dev/null <${folder}/point && [ "$(wc -l <${folder}/count)" -ge "$point" ]; then
+        if read point action 2>/dev/null <${folder}/point && [ "$(wc -l <${folder}/count)" -ge "$point" ]; then
           echo >${folder}/tripped
+          [ "$action" != fail ] || { : >${folder}/point; echo ${tool} has failed >&2; exit 1; }
           while [ -e ${folder}/point ]; do sleep 0.02; done
-        fi
-        exec ${real} "$@"`;
-      server.replaceTool(tool, script);
+        fi`;
+      server.wrapTool(tool, script);
     }
+    this.owner = server.uid;
   }
 
   get count(): number {
@@ -59,9 +61,10 @@ export class Tripwire {
     return fs.existsSync(`${this.folder}/tripped`);
   }
 
-  arm(point: number): void {
+  arm(point: number, action: 'hold' | 'fail' = 'hold'): void {
     for (const name of ['count', 'tripped']) fs.rmSync(`${this.folder}/${name}`, { force: true });
-    fs.writeFileSync(`${this.folder}/point`, `${point}\n`);
+    fs.writeFileSync(`${this.folder}/point`, `${point} ${action}\n`);
+    fs.chownSync(`${this.folder}/point`, this.owner, -1);
   }
 
   release(): void {
