@@ -136,8 +136,7 @@ async function passGate(script: HookScript, hooks: Hooks, rollback?: Rollback): 
   await script.follow(`pass_gate ${rollback ? 'with-rollback' : 'without'}`, (event, detail) => {
     if (event === 'retrying') log(`Attempt ${detail} of ${hooks.healthCheckAttempts} failed.`);
     if (event === 'passed') progress.passed = true;
-    if (event === 'failed')
-      progress.reason = script.failure ?? CANNOT_WAIT;
+    if (event === 'failed') progress.reason = script.failure ?? CANNOT_WAIT;
     if (event === 'failed' && rollback) log(`${progress.reason}\nRolling back.`);
     if (event === 'unrestored') progress.obstacle = redact(detail);
     if (event === 'restored') progress.restored = true;
@@ -169,7 +168,10 @@ function describeOutcome(progress: Progress, { failure }: HookScript, hooks: Hoo
   }
   if (!progress.restored) return unfinished;
   if (!progress.revived) {
-    return [`The previous files are back, but the host is NOT healthy: ${failure ?? CANNOT_WAIT}`, ...unfinished];
+    return [
+      `The previous files are back, but the host is NOT healthy: ${failure ?? CANNOT_WAIT}`,
+      ...unfinished,
+    ];
   }
   const state = hooks.healthCheck.length > 0 ? 'the host is healthy again' : 'the hooks have run again';
   return [`The previous files are back, and ${state}.`, ...(failure ? [`Then ${failure}`] : [])];

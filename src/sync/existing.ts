@@ -50,9 +50,14 @@ export function recognize(claim: Claim, entries: Wanted[], others: OtherClaim[])
  * A link in place of a folder often leads to a bigger disk, and replacing it would cut the site off from its data.
  * It may go only if we placed it, or if it stands for a folder of ours and leads to nothing but our own files.
  */
-export async function refuseToReplaceLinks(claim: Claim, entries: Wanted[], others: OtherClaim[]): Promise<void> {
+export async function refuseToReplaceLinks(
+  claim: Claim,
+  entries: Wanted[],
+  others: OtherClaim[],
+): Promise<void> {
   const { session, view, manifest } = claim;
-  const recordOf = (path: Bytes) => [manifest, ...others].flatMap((owner) => owner.entries.get(path) ?? [])[0];
+  const recordOf = (path: Bytes) =>
+    [manifest, ...others].flatMap((owner) => owner.entries.get(path) ?? [])[0];
   for (const { path, kind } of entries) {
     const link = view.at(path);
     if (kind !== 'folder' || link?.kind !== 'link') continue;

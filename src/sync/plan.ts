@@ -18,6 +18,7 @@ import { enterLiveFolder } from './releases/layout';
 import { planRelease, ReleasePlan } from './releases/plan-release';
 import { divideTree } from './releases/shared';
 import { countFiles, refuseToShrink } from './shrink-guard';
+import { refuseToReplaceFolder } from './single-file';
 import { findRespellings, Respellings, respeltRecords } from './spelling';
 import { Content, Wanted } from './transfer/content';
 
@@ -93,6 +94,7 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
     login: host,
   });
   refuseToChangeOwners(claim, changes, new Patterns(job.inPlace));
+  refuseToReplaceFolder(job, changes);
   refuseToClearPreserved(preserve, changes);
   if (!releases) guardSize(job, claim, managed, changes);
   addPurged(

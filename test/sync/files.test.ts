@@ -161,7 +161,13 @@ describe.each([
   });
 
   test('never writes or deletes through a link in place of one of its entries', async () => {
-    const site = new Site(server, { 'dir/kept': 'one', 'dir/f': 'one', 'gone/f': 'one', file: 'one', 'to-dir': 'one' });
+    const site = new Site(server, {
+      'dir/kept': 'one',
+      'dir/f': 'one',
+      'gone/f': 'one',
+      file: 'one',
+      'to-dir': 'one',
+    });
     site.props = { inPlace: ['*'] };
     await site.sync();
     site.editOnHost({ '../outside/kept': 'one', '../outside/f': 'one' });

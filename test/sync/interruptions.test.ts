@@ -11,7 +11,13 @@ import { until } from './support/wait';
 
 // The full run is FAULT_POINTS=200. Each point lies in its own part of the work, at a seeded place.
 const POINTS = Number(process.env.FAULT_POINTS ?? 18);
-const FAULTS = ['kill the runner', 'kill the host script', 'cut the connection', 'fail a tool', 'cut mid-stream'];
+const FAULTS = [
+  'kill the runner',
+  'kill the host script',
+  'cut the connection',
+  'fail a tool',
+  'cut mid-stream',
+];
 const WORKS = ['sync', 'rollback', 'clean-up'];
 const HOSTS = { GNU: {}, BusyBox: { busybox: true } };
 const FOREIGN = { foreign: '644 foreign', 'dir/foreign': '644 foreign' };
@@ -68,7 +74,8 @@ describe.each(Object.keys(HOSTS))('on %s tools', (tools) => {
     return site;
   }
 
-  const start = (site: RemovableSite, work: string) => (work === 'clean-up' ? site.startCleanUp() : site.startSync());
+  const start = (site: RemovableSite, work: string) =>
+    work === 'clean-up' ? site.startCleanUp() : site.startSync();
 
   beforeAll(async () => {
     server = await startSshd(HOSTS[tools]);
@@ -110,11 +117,14 @@ describe.each(Object.keys(HOSTS))('on %s tools', (tools) => {
     const { work, fault } = point;
     const site = await prepare(work);
     const before = readTree(site.destination);
-    const after = work === 'clean-up' ? { dir: '755/', ...FOREIGN } : { ...readTree(site.source), ...FOREIGN };
+    const after =
+      work === 'clean-up' ? { dir: '755/', ...FOREIGN } : { ...readTree(site.source), ...FOREIGN };
     const status = await interrupt(site, point);
 
     const isStaged = ([name]) => name.startsWith('.groundwork-');
-    const now = Object.fromEntries(Object.entries(readTree(site.destination)).filter((entry) => !isStaged(entry)));
+    const now = Object.fromEntries(
+      Object.entries(readTree(site.destination)).filter((entry) => !isStaged(entry)),
+    );
     for (const name of new Set([...Object.keys(before), ...Object.keys(now)])) {
       // Between a file and a folder of the same name there is a moment with neither.
       if (name.startsWith('to-') && !now[name]) continue;

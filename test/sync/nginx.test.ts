@@ -26,7 +26,12 @@ async function followRecipe() {
   };
   new Function('SyncedDirectory', 'Target', 'stack', code)(record, { ssh: () => site.target });
   site.destination = recipe.destination.replace('/etc/nginx', nginx.configFolder);
-  site.props = { ...recipe, source: 'site', destination: site.destination, healthCheckDelaySeconds: undefined };
+  site.props = {
+    ...recipe,
+    source: 'site',
+    destination: site.destination,
+    healthCheckDelaySeconds: undefined,
+  };
   const deploy = (directives: string) => {
     site.edit({ default: nginx.site(directives) });
     return site.trySync();
@@ -46,24 +51,20 @@ test("on Debian's layout, the recipe refuses a broken site unseen by visitors, a
   succeeded(await deploy('return 200 better;'));
 });
 
-test(
-  `${BROKEN_DEPLOYS} of ${BROKEN_DEPLOYS} valid sites that answer 500 are rolled back`,
-  async () => {
-    const { site, nginx, deploy } = await followRecipe();
-    // One passing attempt is all that a wrong result takes, so more attempts would only add time.
-    site.props = { ...site.props, healthCheckAttempts: 1 };
-    const before = readTree(site.destination);
-    for (let round = 0; round < BROKEN_DEPLOYS; round++) {
-      const breaks = async () =>
-        expect((await deploy(`return 500 bad${round};`)).output).toMatch(/error: 500[^]*healthy again/);
-      // A worker that is shutting down may close a connection that it has just accepted.
-      const pages = await visitDuring(breaks, () => nginx.get().catch(() => undefined));
-      expect(pages).toContainEqual({ status: 500, body: `bad${round}` });
-      expect([await nginx.get(), readTree(site.destination)]).toEqual([{ status: 200, body: 'good' }, before]);
-    }
-  },
-  3_600_000,
-);
+test(`${BROKEN_DEPLOYS} of ${BROKEN_DEPLOYS} valid sites that answer 500 are rolled back`, async () => {
+  const { site, nginx, deploy } = await followRecipe();
+  // One passing attempt is all that a wrong result takes, so more attempts would only add time.
+  site.props = { ...site.props, healthCheckAttempts: 1 };
+  const before = readTree(site.destination);
+  for (let round = 0; round < BROKEN_DEPLOYS; round++) {
+    const breaks = async () =>
+      expect((await deploy(`return 500 bad${round};`)).output).toMatch(/error: 500[^]*healthy again/);
+    // A worker that is shutting down may close a connection that it has just accepted.
+    const pages = await visitDuring(breaks, () => nginx.get().catch(() => undefined));
+    expect(pages).toContainEqual({ status: 500, body: `bad${round}` });
+    expect([await nginx.get(), readTree(site.destination)]).toEqual([{ status: 200, body: 'good' }, before]);
+  }
+}, 3_600_000);
 
 test('a visitor who gets the new page gets the asset that it names', async () => {
   const site = new Site(await startSshd(), { 'index.html': '/static/0.js', 'static/0.js': '' });
@@ -81,7 +82,12 @@ test('a visitor who gets the new page gets the asset that it names', async () =>
     const { body: asset } = await nginx.get();
     return `${asset} ${(await nginx.get(asset)).status}`;
   });
-  expect([...new Set(visits)]).toEqual(['/static/0.js 200', '/static/1.js 200', '/z/new/2.js 200', '/a/3.js 200']);
+  expect([...new Set(visits)]).toEqual([
+    '/static/0.js 200',
+    '/static/1.js 200',
+    '/z/new/2.js 200',
+    '/a/3.js 200',
+  ]);
 });
 
 test("the README's example deploys through the cdktf CLI, and rolls a broken site back", async () => {

@@ -7,13 +7,18 @@ import { readTree } from './support/trees';
 
 const env = { ...process.env, PATH: toolPath };
 const needs = 'command -v mkfs.exfat && command -v mount.exfat-fuse && [ -w /dev/fuse ] && losetup -f';
-const testWithExfat = process.getuid() === 0 && spawnSync('sh', ['-c', needs], { env }).status === 0 ? test : test.skip;
-const system = (program: string, ...args: string[]) => execFileSync(program, args, { env, encoding: 'utf8' }).trim();
+const testWithExfat =
+  process.getuid() === 0 && spawnSync('sh', ['-c', needs], { env }).status === 0 ? test : test.skip;
+const system = (program: string, ...args: string[]) =>
+  execFileSync(program, args, { env, encoding: 'utf8' }).trim();
 
 async function onExfat(files: Record<string, string>, use: (site: Site) => Promise<void>): Promise<void> {
   const site = new Site(undefined, files);
   // The disk gives every file the same mode.
-  site.props = { permissions: [{ pattern: '*', mode: '0755' }], onChange: ['cat "$GROUNDWORK_CHANGED" >../log'] };
+  site.props = {
+    permissions: [{ pattern: '*', mode: '0755' }],
+    onChange: ['cat "$GROUNDWORK_CHANGED" >../log'],
+  };
   site.write({ disk: Buffer.alloc(8 << 20) });
   system('mkfs.exfat', site.path('disk'));
   const device = system('losetup', '--find', '--show', site.path('disk'));
@@ -45,7 +50,9 @@ testWithExfat('a file or folder whose name changes only in case is renamed', () 
 
 testWithExfat('two names that differ only in case are refused', () =>
   onExfat({ README: 'one', readme: 'two' }, async (site) => {
-    expect((await site.trySync()).output).toContain("both README and readme, which are one name on the host's disk");
+    expect((await site.trySync()).output).toContain(
+      "both README and readme, which are one name on the host's disk",
+    );
     expect(readTree(site.destination)).toEqual({});
   }),
 );
