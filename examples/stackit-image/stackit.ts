@@ -1,5 +1,5 @@
 // Just enough of the STACKIT provider to synthesize offline. `cdktf get` generates the full bindings.
-import { TerraformProvider, TerraformResource } from 'cdktf';
+import { TerraformMetaArguments, TerraformProvider, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 
 const terraformGeneratorMetadata = { providerName: 'stackit', providerVersionConstraint: '~> 0.113' };
@@ -15,7 +15,7 @@ export class StackitProvider extends TerraformProvider {
   }
 }
 
-export interface StackitImageConfig {
+export interface StackitImageConfig extends TerraformMetaArguments {
   readonly projectId: string;
   readonly name: string;
   readonly diskFormat: string;
@@ -24,7 +24,7 @@ export interface StackitImageConfig {
 
 export class StackitImage extends TerraformResource {
   constructor(scope: Construct, id: string, config: StackitImageConfig) {
-    super(scope, id, { terraformResourceType: 'stackit_image', terraformGeneratorMetadata });
+    super(scope, id, { ...config, terraformResourceType: 'stackit_image', terraformGeneratorMetadata });
     this.addOverride('project_id', config.projectId);
     this.addOverride('name', config.name);
     this.addOverride('disk_format', config.diskFormat);

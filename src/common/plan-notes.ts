@@ -7,6 +7,8 @@ export type Note =
   | 'idle'
   /** No resource that uses the file is created or replaced. */
   | 'kept'
+  /** No such resource gets another file. */
+  | 'pinned'
   /** The plan has tried to get the file. The note holds why that failed, if it did. */
   | 'tried';
 

@@ -219,7 +219,7 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     synth('two', { fixedName, at: '/typo.img' });
     await refused(/main\/image is needed[^]*status\s+404/);
     synth('two', { fixedName, at: '/one.img' });
-    await refused(/checksum\s+does\s+not\s+match/);
+    await refused(/checksum\s+does\s+not\s+match/, '-target=stackit_named_image.vm');
     synth('one', { fixedName, at: '/typo.img' });
     await refused(/status\s+404/, '-replace=stackit_named_image.vm');
 

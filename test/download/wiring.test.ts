@@ -144,6 +144,32 @@ describe.each(engines)('on %s', (engine) => {
     expect(project.uploads()).toHaveLength(4);
   });
 
+  test('under synth --hcl too, an instance may be moved in the change that brings a new image', async () => {
+    const { image } = await publisher();
+    const project = new CloudProject({ engine, hcl: true });
+    project.synth((stack) => new Image(stack, 'vm', { localFilePath: image(stack, 'a1') }));
+    await project.apply();
+    project.synth((stack) => {
+      const forEach = TerraformIterator.fromList(['only']);
+      new Image(stack, 'all', { forEach, name: 'vm', localFilePath: image(stack, 'a2') }).addMoveTarget('all');
+      new Image(stack, 'vm', {}).moveTo('all', 'only');
+    });
+    await project.apply();
+    expect(project.uploads()).toEqual(['vm=a2']);
+  });
+
+  test('one user of an image may refer to another, beside the path', async () => {
+    const { image } = await publisher();
+    const project = new CloudProject({ engine });
+    project.synth((stack) => {
+      const path = image(stack, 'a1');
+      const first = new Image(stack, 'first', { localFilePath: path });
+      new Image(stack, 'second', { part: [{ path, label: first.getStringAttribute('id') }] });
+    });
+    await project.apply();
+    expect(project.uploads()).toEqual(['first=a1', 'second=a1']);
+  });
+
   test('a resource with the image in dependsOn waits for the download', async () => {
     const { server } = await publisher();
     const project = new CloudProject({ engine });

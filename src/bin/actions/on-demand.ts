@@ -49,7 +49,7 @@ export const noteActions: Actions = {
 export function producesFile<Input>(
   write: (input: Input, target: string) => Promise<unknown>,
 ): Actions[string] {
-  return async ([target = '', phase, prefix, nonce]) => {
+  return async ([target = '', phase, prefix, nonce, ...unless]) => {
     const input = (await json(process.stdin)) as Input;
     const notes = new Notes(prefix, nonce);
     const produce = async () => {
@@ -58,8 +58,8 @@ export function producesFile<Input>(
     };
 
     if ((phase as Phase) === 'plan') {
-      // Terraform starts the plan's steps again in the apply.
-      if (!notes.has('kept') && !notes.has('tried')) notes.write('tried', await problemOf(produce));
+      // Terraform starts the plan's steps again in the apply. By then, one of these notes is there.
+      if (!['tried', ...unless].some((note) => notes.has(note as Note))) notes.write('tried', await problemOf(produce));
     } else if (notes.has('idle')) {
       leavePlaceholder(target);
     } else if (notes.has('kept')) {

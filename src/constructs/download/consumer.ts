@@ -9,9 +9,11 @@ import { filesReaching, narrowest, WiredFile } from './file-uses';
 import { holdsCurrentFile } from './holds-current-file';
 import { computesWithContent, HoldsPath, passesPathsOn, pinnedValue } from './pinned-value';
 import { RESOURCE_TYPES, ResourceType } from './resource-types';
+import { StackGraph } from './stack-graph';
 
 type Body = Record<string, unknown>;
 
+const HELPER_TYPE = 'terraform_data';
 /** Not stored, so there is no change to ignore. */
 const RUN_ON_CREATE = ['provisioner', 'connection'];
 const META_ARGUMENTS = ['count', 'for_each', 'depends_on', 'provider', 'lifecycle', '//'];
@@ -36,8 +38,8 @@ interface Argument {
  */
 export class Consumer {
   readonly address: string;
-  /** Set where `create_before_destroy` would spread to none of the user's other resources. */
-  mayCreateBeforeDestroy = false;
+  /** Its pins depend on no resource, so that any resource may depend on them without a cycle. */
+  hasIndependentPins = false;
 
   private readonly type: ResourceType;
   private readonly unamended: Unamended;
@@ -47,6 +49,7 @@ export class Consumer {
   private instance = '';
   /** A resource whose instances are replaced when those of this one are updated. */
   private watcher?: string;
+  private createsBeforeDestroying = false;
 
   constructor(
     resource: TerraformResource,
@@ -61,15 +64,11 @@ export class Consumer {
     return [...new Set(this.arguments.flatMap(({ files }) => files))];
   }
 
-  get prefersCreateBeforeDestroy(): boolean {
-    return this.type.createsBeforeDestroying ?? false;
-  }
-
   /** The addresses that this resource's helpers would have if it had another address. */
   helpersAt(address: string): string[] {
     const ownLength = helperName(this.address).length;
     return [...this.helperBodies.keys()].map(
-      (name) => `terraform_data.${helperName(address)}${name.slice(ownLength)}`,
+      (name) => `${HELPER_TYPE}.${helperName(address)}${name.slice(ownLength)}`,
     );
   }
 
@@ -108,6 +107,15 @@ export class Consumer {
     return unwired;
   }
 
+  /** Decides what depends on the rest of the stack. Call it after `wire`. */
+  adaptTo(graph: StackGraph): void {
+    // Terraform extends the setting to everything that a resource depends on, where it may do harm.
+    const fetches = this.files.map(({ fetch }) => fetch.address);
+    this.createsBeforeDestroying = !!this.type.createsBeforeDestroying && !graph.dependOnResources([this.address, ...fetches]);
+    const pins = this.arguments.map(({ pin }) => this.helperBodies.get(pin.slice(HELPER_TYPE.length + 1)));
+    this.hasIndependentPins = !graph.bodiesDependOnResources(pins);
+  }
+
   /** Pending when an instance that uses the file is created or replaced. Only then is its path unknown. */
   untilCreated(file: WiredFile): Pending {
     const using = this.argumentsWith(file);
@@ -116,7 +124,7 @@ export class Consumer {
       addresses.map((address) => `try(${instance}.${address}, null)`);
     return {
       values: using.map((argument) =>
-        this.overUsers(file, argument, (instance) => paths(argument, instance)),
+        this.overUsers(file, argument, this.address, (instance) => paths(argument, instance)),
       ),
       resources: [],
     };
@@ -130,9 +138,19 @@ export class Consumer {
     if (!using.every((argument) => this.choosesFile(argument)))
       return { values: [], resources: [this.address] };
     const updated = using.map((argument) =>
-      this.overUsers(file, argument, () => [`try(${this.watcher}[key].id, null)`]),
+      this.overUsers(file, argument, this.address, () => [`try(${this.watcher}[key].id, null)`]),
     );
     return { values: [...created.values, ...updated], resources: [] };
+  }
+
+  /** Expressions that are unknown when the pin or the record of an instance that uses the file changes. */
+  untilPinned(file: WiredFile): string[] {
+    return this.argumentsWith(file).map((argument) =>
+      this.overUsers(file, argument, argument.pin, (pin) => [
+        `try(${pin}.id, null)`,
+        `try(${argument.record}${this.instance && '[key]'}.output, null)`,
+      ]),
+    );
   }
 
   /** For each instance: true if an earlier apply has seen it, and unknown in the plan otherwise. */
@@ -187,12 +205,12 @@ export class Consumer {
     return this.instance !== '' && files.length > 1 && passesPathsOn;
   }
 
-  /** An expression for some values of each instance that uses the file. In it, `key` is the instance's key. */
-  private overUsers(file: WiredFile, argument: Argument, values: (instance: string) => string[]): string {
-    if (!this.instance) return `[${values(this.address).join(', ')}]`;
+  /** Lists values of those instances of `resource`, this one or a helper, that use the file. `key` is their key. */
+  private overUsers(file: WiredFile, argument: Argument, resource: string, values: (instance: string) => string[]): string {
+    if (!this.instance) return `[${values(resource).join(', ')}]`;
     const pinned = `jsonencode(try(${argument.pin}[key].triggers_replace, null))`;
     const filter = this.choosesFile(argument) ? ` if strcontains(${pinned}, ${file.identity.address})` : '';
-    return `[for key, instance in ${this.address} : [${values('instance').join(', ')}]${filter}]`;
+    return `[for key, instance in ${resource} : [${values('instance').join(', ')}]${filter}]`;
   }
 
   private argumentsWith(file: WiredFile): Argument[] {
@@ -206,12 +224,12 @@ export class Consumer {
       new PlainResource(
         this.helperScope,
         name,
-        'terraform_data',
+        HELPER_TYPE,
         () => this.helperBodies.get(name) ?? {},
       ).overrideLogicalId(name);
     }
     this.helperBodies.set(name, body);
-    return `terraform_data.${name}`;
+    return `${HELPER_TYPE}.${name}`;
   }
 
   private amendment(): Amendment {
@@ -227,12 +245,13 @@ export class Consumer {
     return {
       depends_on: this.files.map(({ fetch }) => fetch.address),
       lifecycle: {
-        ...(this.mayCreateBeforeDestroy && { create_before_destroy: true }),
+        ...(this.createsBeforeDestroying && { create_before_destroy: true }),
         ignore_changes: stored.flatMap(({ addresses }) => addresses),
         replace_triggered_by: this.arguments.flatMap(({ pin, record }) => [
           pin + this.instance,
           record + this.instance,
         ]),
+        precondition: this.files.map(({ precondition }) => precondition),
         ...(postcondition.length > 0 && { postcondition }),
       },
     };

@@ -31,7 +31,7 @@ export class EverPresentFile {
           }))
         : new PlainBlock(construct, 'early', 'ephemeral', 'local_command', () => commands.produceInPlan());
     const problem = `join("", compact([jsondecode(${commands.readNote('tried', early).address}.stdout)]))`;
-    commands.failPlanOn(problem, 'has alwaysDownload, and cannot be had.');
+    commands.failPlanUnless(commands.noProblem(problem, 'has alwaysDownload, and cannot be had.'));
 
     const afterFetch = `\${["", ephemeralasnull(${this.fetch.address}.stdout)][0]}`;
     this.path = new PlainLocal(

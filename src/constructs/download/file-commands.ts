@@ -29,6 +29,12 @@ export interface Pending {
   readonly resources: string[];
 }
 
+/** A precondition or a postcondition. */
+export interface Condition {
+  readonly condition: string;
+  readonly error_message: string;
+}
+
 /** The blocks through which Terraform starts the runner for one file. */
 export class FileCommands {
   private fetch?: PlainBlock;
@@ -36,6 +42,8 @@ export class FileCommands {
   constructor(
     readonly scope: Construct,
     readonly producer: Producer,
+    /** The construct that messages name. */
+    private readonly owner = scope,
   ) {
     requireEphemeralCommands(scope);
     nonceOf(scope);
@@ -48,9 +56,12 @@ export class FileCommands {
     ));
   }
 
-  /** The body of a block that writes the file in a plan. What the user overrides on the fetch holds here too. */
-  produceInPlan(wait = ''): Record<string, unknown> {
-    return { ...this.produce('plan', wait), ...(this.fetch && overridesOf(this.fetch)) };
+  /**
+   * The body of a block that writes the file in a plan, unless one of these notes is there. What the user
+   * overrides on the fetch holds here too.
+   */
+  produceInPlan(wait = '', ...unless: Note[]): Record<string, unknown> {
+    return { ...this.produce('plan', wait, unless), ...(this.fetch && overridesOf(this.fetch)) };
   }
 
   /** Leaves the note during the plan, unless something is pending. */
@@ -79,23 +90,28 @@ export class FileCommands {
     }));
   }
 
-  /**
-   * Fails the plan if `problem`, an expression, is not empty. It is a precondition because those do not stop
-   * a destroy or a refresh.
-   */
-  failPlanOn(problem: string, consequence: string): void {
-    const message = literal(`${this.scope.node.path} ${consequence}`);
-    new PlainResource(this.scope, 'guard', 'terraform_data', () => ({
-      lifecycle: {
-        precondition: [{ condition: `\${${problem} == ""}`, error_message: `${message}\n\${${problem}}` }],
-      },
-    }));
+  /** The condition that `problem`, an expression, is empty. */
+  noProblem(problem: string, consequence: string): Condition {
+    const message = literal(`${this.owner.node.path} ${consequence}`);
+    return { condition: `\${${problem} == ""}`, error_message: `${message} \${${problem}}` };
   }
 
-  private produce(phase: Phase, wait: string): Record<string, unknown> {
+  /** Through a precondition, because those do not stop a destroy or a refresh. */
+  failPlanUnless(condition: Condition): void {
+    new PlainResource(this.scope, 'guard', 'terraform_data', () => ({ lifecycle: { precondition: [condition] } }));
+  }
+
+  /** The same file's commands in a scope of their own, for a second set of blocks. */
+  within(id: string): FileCommands {
+    const commands = new FileCommands(new Construct(this.scope, id), this.producer, this.owner);
+    commands.fetch = this.fetch;
+    return commands;
+  }
+
+  private produce(phase: Phase, wait: string, unless: Note[] = []): Record<string, unknown> {
     const { action, input, target = '', dependsOn } = this.producer;
     return {
-      ...runnerCall(this.scope, action, target, phase, ...this.notes(wait)),
+      ...runnerCall(this.scope, action, target, phase, ...this.notes(wait), ...unless),
       // A failure prints the arguments, but not this.
       stdin: `\${jsonencode(${input.address})}`,
       depends_on: dependsOn?.map(dependable),

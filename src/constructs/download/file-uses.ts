@@ -4,6 +4,7 @@ import { isObject } from '../../common/is-object';
 import { Algorithm } from '../../download/digest';
 import { Expression } from '../../hcl/syntax';
 import { addressOf, referencesIn, templatesIn } from './expressions';
+import { Condition } from './file-commands';
 
 /** A file that the runner writes on demand, as the resources that use it see it. */
 export interface WiredFile {
@@ -13,6 +14,8 @@ export interface WiredFile {
   readonly unpacking?: Unpacking;
   readonly digest?: FileDigest;
   readonly fetch: PlainBlock;
+  /** Fails if a pin of the file changes in this plan, and the file cannot be had. */
+  readonly precondition: Condition;
 }
 
 /** The digest of the very bytes that resources get. */

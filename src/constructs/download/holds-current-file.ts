@@ -1,14 +1,9 @@
 /** Postconditions that fail a plan which would say "No changes" over an object with another file in it. */
 import { literal } from '../../cdktf/escape';
-import { FILES_FOLDER } from './file-commands';
+import { Condition, FILES_FOLDER } from './file-commands';
 import { WiredFile } from './file-uses';
 import { IDENTITY_LENGTH } from './image-names';
 import { ResourceType } from './resource-types';
-
-export interface Condition {
-  readonly condition: string;
-  readonly error_message: string;
-}
 
 /** One argument of a resource, with expressions for the instance that is being checked. */
 export interface CheckedArgument {

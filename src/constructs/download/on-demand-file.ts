@@ -1,10 +1,10 @@
 import { Construct } from 'constructs';
 import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
 import { Consumer } from './consumer';
-import { FileCommands, FILES_FOLDER, Pending, Producer } from './file-commands';
+import { Condition, FileCommands, FILES_FOLDER, Pending, Producer } from './file-commands';
 import { FileDigest, Unpacking, WiredFile } from './file-uses';
 import { UNKNOWN_UNTIL_APPLY } from './local-commands';
-import { guardReplacements } from './replacement-guard';
+import { canBeHad, guardReplacements } from './replacement-guard';
 import { StackWiring } from './stack-wiring';
 
 export interface OnDemandFileOptions extends Omit<Producer, 'target'> {
@@ -35,6 +35,7 @@ export class OnDemandFile implements WiredFile {
   readonly digest?: FileDigest;
   readonly path: PlainLocal;
   readonly fetch: PlainBlock;
+  readonly precondition: Condition;
 
   constructor(
     readonly construct: Construct,
@@ -59,9 +60,14 @@ export class OnDemandFile implements WiredFile {
       };
     };
     commands.noteUnless('idle', () => pending((consumer) => consumer.untilRead(this)));
-    guardReplacements(commands, {
-      untilCreated: () => pending((consumer) => consumer.untilCreated(this)),
-      deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)),
+    guardReplacements(commands, { untilCreated: () => pending((consumer) => consumer.untilCreated(this)), deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)) });
+
+    // That guard sees every reason for a replacement, but comes after the resources, so `-target` leaves it
+    // out. This one sees only a new file, and comes before them.
+    const upstream = () => consumers().filter(({ hasIndependentPins }) => hasIndependentPins);
+    this.precondition = canBeHad(commands.within('pins'), 'pinned', {
+      untilCreated: () => ({ values: upstream().flatMap((consumer) => consumer.untilPinned(this)), resources: [] }),
+      deployed: () => upstream().flatMap((consumer) => consumer.deployed(this)),
     });
   }
 }

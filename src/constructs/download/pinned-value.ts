@@ -51,7 +51,9 @@ export function computesWithContent(value: unknown, holdsPath: HoldsPath): boole
 
 /** Whether every path in `value` reaches the provider whole, and Terraform itself reads no file for it. */
 export function passesPathsOn(value: unknown, holdsPath: HoldsPath): boolean {
-  return callsIn(templatesIn(value)).every((call) => PASSES_ON.test(call.name) || !holdsPath(call));
+  const mayAlter = (part: Expression) =>
+    part.kind === 'call' ? !PASSES_ON.test(part.name) : part.kind === 'for' || part.kind === 'templateFor';
+  return !templatesIn(value).some((template) => [...walk(template)].some((part) => mayAlter(part) && holdsPath(part)));
 }
 
 function callsOnPaths(templates: Expression[], holdsPath: HoldsPath): Array<ExpressionOf<'call'>> {

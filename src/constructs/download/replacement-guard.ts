@@ -1,6 +1,7 @@
 import { dependable } from 'cdktf';
 import { PlainBlock, PlainLocal } from '../../cdktf/blocks';
-import { emptyOnceKnown, FileCommands, Pending } from './file-commands';
+import { Note } from '../../common/plan-notes';
+import { Condition, emptyOnceKnown, FileCommands, Pending } from './file-commands';
 import { runnerCall } from './local-commands';
 
 export interface Replacements {
@@ -13,15 +14,23 @@ export interface Replacements {
 /**
  * Writes the file during a plan that replaces a resource, and fails that plan if it cannot. In the apply it
  * would be too late: Terraform deletes the old object without waiting for anything that the new one needs.
- *
- * Terraform cannot branch on a value being unknown. So the data source `kept` leaves a note if it is read
- * during the plan, and the absence of that note says that something is to be created.
  */
-export function guardReplacements(commands: FileCommands, { untilCreated, deployed }: Replacements): void {
+export function guardReplacements(commands: FileCommands, replacements: Replacements): void {
+  commands.failPlanUnless(canBeHad(commands, 'kept', replacements));
+}
+
+/**
+ * Tries to write the file during the plan if something is pending, and returns the condition that this did
+ * not fail.
+ *
+ * Terraform cannot branch on a value being unknown. So a data source leaves the note `quiet` if it is read
+ * during the plan, and the absence of that note says that something is pending.
+ */
+export function canBeHad(commands: FileCommands, quiet: Note, { untilCreated, deployed }: Replacements): Condition {
   const { scope, producer } = commands;
-  const keptNote = commands.readNote('kept', commands.noteUnless('kept', untilCreated));
+  const quietNote = commands.readNote(quiet, commands.noteUnless(quiet, untilCreated));
   // OpenTofu fails `plan -refresh-only` if an ephemeral resource opens, so there must be none in a quiet plan.
-  const count = `\${${keptNote.address}.stdout == "null" ? 1 : 0}`;
+  const count = `\${${quietNote.address}.stdout == "null" ? 1 : 0}`;
 
   // What the input refers to may publish the file in this very apply. Then the plan must not ask for it.
   const settled = new PlainBlock(scope, 'settled', 'data', 'local_command', () => ({
@@ -34,11 +43,11 @@ export function guardReplacements(commands: FileCommands, { untilCreated, deploy
   );
   const early = new PlainBlock(scope, 'early', 'ephemeral', 'local_command', () => ({
     count,
-    ...commands.produceInPlan(untilReady.fqn),
+    ...commands.produceInPlan(untilReady.fqn, quiet),
   }));
 
   const tried = commands.readNote('tried', early, count);
-  commands.failPlanOn(
+  return commands.noProblem(
     `join("", compact([for note in ${tried.address} : jsondecode(note.stdout)]))`,
     'is needed for a resource that this plan creates or replaces, and cannot be had. Nothing has been changed.',
   );

@@ -44,16 +44,12 @@ export class StackGraph {
 
   /** Whether any of these blocks depends on a resource or a module, directly or not. */
   dependOnResources(addresses: string[]): boolean {
-    const reached = new Set(addresses);
-    for (const address of reached) {
-      for (const needed of this.dependenciesOf(address)) {
-        const [root = ''] = needed.split('.');
-        if (GO_BETWEENS.includes(root)) reached.add(needed);
-        // The type of a resource has an underscore, and `var`, `each`, `path` and their like have none.
-        else if (root === 'module' || root.includes('_')) return true;
-      }
-    }
-    return false;
+    return this.includeResources(addresses.flatMap((address) => this.dependenciesOf(address)));
+  }
+
+  /** The same for blocks that are not in the graph. */
+  bodiesDependOnResources(bodies: unknown[]): boolean {
+    return this.includeResources(dependenciesIn(bodies));
   }
 
   /** The resources and modules that have `address` in their `depends_on`. */
@@ -86,18 +82,35 @@ export class StackGraph {
     }
   }
 
+  private includeResources(addresses: string[]): boolean {
+    const reached = new Set(addresses);
+    for (const address of reached) {
+      const [root = ''] = address.split('.');
+      // The type of a resource has an underscore, and `var`, `each`, `path` and their like have none.
+      if (root === 'module' || root.includes('_')) return true;
+      if (!GO_BETWEENS.includes(root)) continue;
+      // What a hand-written file declares may depend on anything.
+      if (root !== 'provider' && !this.bodies.has(address)) return true;
+      for (const needed of this.dependenciesOf(address)) reached.add(needed);
+    }
+    return false;
+  }
+
   private dependenciesOf(address: string): string[] {
-    const bodies = this.bodies.get(address) ?? [];
-    const named = bodies
-      .filter(isObject)
-      .flatMap(({ depends_on, lifecycle }) => [
-        ...addressesIn(depends_on),
-        ...addressesIn(isObject(lifecycle) ? lifecycle.replace_triggered_by : undefined),
-      ]);
     const type = address.split('.').at(-2) ?? '';
     const provider = type.includes('_') ? [`provider.${type.split('_')[0]}`] : [];
-    return [...referencesIn(templatesIn(bodies)).map(addressOf), ...named, ...provider];
+    return [...dependenciesIn(this.bodies.get(address) ?? []), ...provider];
   }
+}
+
+function dependenciesIn(bodies: unknown[]): string[] {
+  const named = bodies
+    .filter(isObject)
+    .flatMap(({ depends_on, lifecycle }) => [
+      ...addressesIn(depends_on),
+      ...addressesIn(isObject(lifecycle) ? lifecycle.replace_triggered_by : undefined),
+    ]);
+  return [...referencesIn(templatesIn(bodies)).map(addressOf), ...named];
 }
 
 /** The blocks in a list of references, which may be bare or interpolated. */

@@ -57,13 +57,7 @@ export class StackWiring extends Construct {
       problems.push(...this.wireElement(element, fragment));
     }
     this.graph = new StackGraph(fragments);
-
-    // Terraform extends the setting to everything that a resource depends on, where it may do harm.
-    for (const consumer of this.consumers.values()) {
-      const needs = [consumer.address, ...consumer.files.map(({ fetch }) => fetch.address)];
-      consumer.mayCreateBeforeDestroy =
-        consumer.prefersCreateBeforeDestroy && !this.graph.dependOnResources(needs);
-    }
+    for (const consumer of this.consumers.values()) consumer.adaptTo(this.graph);
     return problems;
   }
 
