@@ -92,13 +92,23 @@ test.each([undefined, true])('create_before_destroy is opt-in for other types: %
 test.each<[string, (stack: TerraformStack, id: string) => object, boolean | undefined]>([
   ['a variable', (stack) => ({ note: new TerraformVariable(stack, 'note', {}).stringValue }), true],
   ['a resource', (_, id) => ({ note: id }), undefined],
-  ['a resource through a local', (stack, id) => ({ note: new TerraformLocal(stack, 'note', id).asString }), undefined],
+  [
+    'a resource through a local',
+    (stack, id) => ({ note: new TerraformLocal(stack, 'note', id).asString }),
+    undefined,
+  ],
   ['a resource in depends_on', () => ({ depends_on: ['local_file.other'] }), undefined],
-  ['a resource through its provider', (stack, id) => (stack.addOverride('provider.stackit', [{ token: id }]), {}), undefined],
+  [
+    'a resource through its provider',
+    (stack, id) => (stack.addOverride('provider.stackit', [{ token: id }]), {}),
+    undefined,
+  ],
   ['a local from a hand-written file', () => ({ note: '${local.elsewhere}' }), undefined],
 ])('create_before_destroy of a stackit_image that needs %s', (_, body, expected) => {
   const config = synthesized((stack) => {
-    const id = new TerraformResource(stack, 'other', { terraformResourceType: 'local_file' }).getStringAttribute('id');
+    const id = new TerraformResource(stack, 'other', {
+      terraformResourceType: 'local_file',
+    }).getStringAttribute('id');
     resource(stack, { file: newImage(stack).localPath, ...body(stack, id) }, 'stackit_image');
   });
   expect(config.resource.stackit_image.vm.lifecycle.create_before_destroy).toBe(expected);

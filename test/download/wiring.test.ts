@@ -151,7 +151,9 @@ describe.each(engines)('on %s', (engine) => {
     await project.apply();
     project.synth((stack) => {
       const forEach = TerraformIterator.fromList(['only']);
-      new Image(stack, 'all', { forEach, name: 'vm', localFilePath: image(stack, 'a2') }).addMoveTarget('all');
+      new Image(stack, 'all', { forEach, name: 'vm', localFilePath: image(stack, 'a2') }).addMoveTarget(
+        'all',
+      );
       new Image(stack, 'vm', {}).moveTo('all', 'only');
     });
     await project.apply();

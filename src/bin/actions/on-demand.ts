@@ -59,7 +59,8 @@ export function producesFile<Input>(
 
     if ((phase as Phase) === 'plan') {
       // Terraform starts the plan's steps again in the apply. By then, one of these notes is there.
-      if (!['tried', ...unless].some((note) => notes.has(note as Note))) notes.write('tried', await problemOf(produce));
+      if (!['tried', ...unless].some((note) => notes.has(note as Note)))
+        notes.write('tried', await problemOf(produce));
     } else if (notes.has('idle')) {
       leavePlaceholder(target);
     } else if (notes.has('kept')) {

@@ -111,7 +111,8 @@ export class Consumer {
   adaptTo(graph: StackGraph): void {
     // Terraform extends the setting to everything that a resource depends on, where it may do harm.
     const fetches = this.files.map(({ fetch }) => fetch.address);
-    this.createsBeforeDestroying = !!this.type.createsBeforeDestroying && !graph.dependOnResources([this.address, ...fetches]);
+    this.createsBeforeDestroying =
+      !!this.type.createsBeforeDestroying && !graph.dependOnResources([this.address, ...fetches]);
     const pins = this.arguments.map(({ pin }) => this.helperBodies.get(pin.slice(HELPER_TYPE.length + 1)));
     this.hasIndependentPins = !graph.bodiesDependOnResources(pins);
   }
@@ -206,7 +207,12 @@ export class Consumer {
   }
 
   /** Lists values of those instances of `resource`, this one or a helper, that use the file. `key` is their key. */
-  private overUsers(file: WiredFile, argument: Argument, resource: string, values: (instance: string) => string[]): string {
+  private overUsers(
+    file: WiredFile,
+    argument: Argument,
+    resource: string,
+    values: (instance: string) => string[],
+  ): string {
     if (!this.instance) return `[${values(resource).join(', ')}]`;
     const pinned = `jsonencode(try(${argument.pin}[key].triggers_replace, null))`;
     const filter = this.choosesFile(argument) ? ` if strcontains(${pinned}, ${file.identity.address})` : '';

@@ -98,7 +98,9 @@ export class FileCommands {
 
   /** Through a precondition, because those do not stop a destroy or a refresh. */
   failPlanUnless(condition: Condition): void {
-    new PlainResource(this.scope, 'guard', 'terraform_data', () => ({ lifecycle: { precondition: [condition] } }));
+    new PlainResource(this.scope, 'guard', 'terraform_data', () => ({
+      lifecycle: { precondition: [condition] },
+    }));
   }
 
   /** The same file's commands in a scope of their own, for a second set of blocks. */

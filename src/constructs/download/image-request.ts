@@ -82,8 +82,6 @@ export function holdsTokens(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.entries(value).flat().some(holdsTokens);
 }
 
-export { asText } from '../../cdktf/escape';
-
 function seenFromStackFolder(image: Construct, folder: string): string {
   if (Token.isUnresolved(folder) || path.isAbsolute(folder)) return folder;
   return path.relative(stackFolderOf(image), folder).replaceAll(path.sep, '/');

@@ -60,13 +60,19 @@ export class OnDemandFile implements WiredFile {
       };
     };
     commands.noteUnless('idle', () => pending((consumer) => consumer.untilRead(this)));
-    guardReplacements(commands, { untilCreated: () => pending((consumer) => consumer.untilCreated(this)), deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)) });
+    guardReplacements(commands, {
+      untilCreated: () => pending((consumer) => consumer.untilCreated(this)),
+      deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)),
+    });
 
     // That guard sees every reason for a replacement, but comes after the resources, so `-target` leaves it
     // out. This one sees only a new file, and comes before them.
     const upstream = () => consumers().filter(({ hasIndependentPins }) => hasIndependentPins);
     this.precondition = canBeHad(commands.within('pins'), 'pinned', {
-      untilCreated: () => ({ values: upstream().flatMap((consumer) => consumer.untilPinned(this)), resources: [] }),
+      untilCreated: () => ({
+        values: upstream().flatMap((consumer) => consumer.untilPinned(this)),
+        resources: [],
+      }),
       deployed: () => upstream().flatMap((consumer) => consumer.deployed(this)),
     });
   }

@@ -53,7 +53,9 @@ export function computesWithContent(value: unknown, holdsPath: HoldsPath): boole
 export function passesPathsOn(value: unknown, holdsPath: HoldsPath): boolean {
   const mayAlter = (part: Expression) =>
     part.kind === 'call' ? !PASSES_ON.test(part.name) : part.kind === 'for' || part.kind === 'templateFor';
-  return !templatesIn(value).some((template) => [...walk(template)].some((part) => mayAlter(part) && holdsPath(part)));
+  return !templatesIn(value).some((template) =>
+    [...walk(template)].some((part) => mayAlter(part) && holdsPath(part)),
+  );
 }
 
 function callsOnPaths(templates: Expression[], holdsPath: HoldsPath): Array<ExpressionOf<'call'>> {

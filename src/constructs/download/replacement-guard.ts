@@ -26,7 +26,11 @@ export function guardReplacements(commands: FileCommands, replacements: Replacem
  * Terraform cannot branch on a value being unknown. So a data source leaves the note `quiet` if it is read
  * during the plan, and the absence of that note says that something is pending.
  */
-export function canBeHad(commands: FileCommands, quiet: Note, { untilCreated, deployed }: Replacements): Condition {
+export function canBeHad(
+  commands: FileCommands,
+  quiet: Note,
+  { untilCreated, deployed }: Replacements,
+): Condition {
   const { scope, producer } = commands;
   const quietNote = commands.readNote(quiet, commands.noteUnless(quiet, untilCreated));
   // OpenTofu fails `plan -refresh-only` if an ephemeral resource opens, so there must be none in a quiet plan.
