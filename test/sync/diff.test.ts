@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { TerraformIterator, TerraformVariable } from 'cdktf';
+import { DataResource, TerraformIterator, TerraformVariable } from 'cdktf';
 import { SyncedFile, Target } from 'cdktf-groundwork';
 import { succeeded } from '../support/run';
 import { startSshd } from '../support/sshd';
@@ -194,6 +194,25 @@ test('compares a SyncedFile, and shares one login between constructs', async () 
   ]);
   expect(actionsOf(folder)).toEqual(['add a.txt']);
   expect(own.log.match(/Accepted publickey/g)).toHaveLength(1);
+});
+
+test("takes a resource's attribute from the state, or with --plan from a new plan", async () => {
+  const site = new Site(undefined);
+  const withInput = (input: string) => (stack) => {
+    const resource = new DataResource(stack, 'upstream', { input: { text: input } });
+    return {
+      generatedFiles: [
+        { path: 'value', content: resource.getStringAttribute('input.text'), sensitive: false },
+      ],
+    };
+  };
+  site.props = withInput('old');
+  await site.deploy();
+  site.props = withInput('new');
+  expect((await hostsOf(site))[0].status).toBe('unchanged');
+  expect((await hostsOf(site, '--plan'))[0].files).toMatchObject([
+    { action: 'change', diff: expect.stringContaining('+new') },
+  ]);
 });
 
 test('tells a new release from a kept one', async () => {

@@ -10,6 +10,7 @@ import { outputFolder } from '../output-folder';
 
 interface Options extends EngineFlags, ContentOptions {
   readonly output?: string;
+  readonly plan?: boolean;
   readonly json?: boolean;
 }
 
@@ -19,6 +20,7 @@ export const diffCommand = withEngineFlags(new Command('diff'))
   .option('-o, --output <folder>', 'the synthesized app (default: "output" in cdktf.json, or cdktf.out)')
   .option('--max-files <number>', 'show the content of this many files for each host', parseCount, 100)
   .option('--private', 'also show files that not everyone may read, or that are named like secrets', false)
+  .option('--plan', 'evaluate tokens as a new plan has them, and not as the state does (Terraform only)')
   .option('--json', 'report as JSON')
   .addHelpText(
     'after',
@@ -34,6 +36,7 @@ export const diffCommand = withEngineFlags(new Command('diff'))
 
 async function diffStacks(stacks: string[], options: Options): Promise<HostDiff[]> {
   const engineOptions = engineOptionsOf(options);
+  if (options.plan) engineOptions.engineArguments.push('-plan');
   const inColour = wantsColour();
   const hosts: HostDiff[] = [];
   for (const folder of stackFolders(outputFolder(options.output), stacks)) {

@@ -52,6 +52,8 @@ find_birth() {
   birth=''
   if [ ! -e /proc/self/stat ]; then
     birth=$(plain ps -o lstart= -p "$1") || :
+    # Where ps fails, a live session must still keep its lock.
+    [ -n "$birth" ] || ! kill -0 "$1" 2>/dev/null || birth=unknown
   elif read -r status 2>/dev/null <"/proc/$1/stat"; then
     set -- ${status##*) }
     [ "$1" = Z ] || birth=${20}
