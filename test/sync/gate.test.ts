@@ -19,9 +19,14 @@ const dies = (site: Site) => `! grep -q fatal version || kill -KILL "$(ls ${site
 describe.each([
   ['GNU', {}],
   ['BusyBox', { busybox: true }],
-])('on %s tools', (_, options) => {
+  ['bash and GNU', {}],
+])('on %s tools', (tools, options) => {
   let server;
-  beforeAll(async () => (server = await startSshd(options)));
+  beforeAll(async () => {
+    server = await startSshd(options);
+    // As on Red Hat's systems. Shells differ in where `set -e` and traps hold.
+    if (tools.includes('bash')) server.replaceTool('sh', 'exec bash --posix "$@"');
+  });
 
   test.each(['killed', 'cut off in silence'])(
     'the host rolls back by itself when the runner is %s',
@@ -103,6 +108,22 @@ describe.each([
       site.expectEqual();
     },
   );
+
+  test('a rollback that cannot bring the files back says so, and the next one does', async () => {
+    const site = new Site(server, { version: 'good' });
+    site.props = checked;
+    await site.sync();
+    site.edit({ version: 'bad' });
+    const restore = server.wrapTool(
+      'tar',
+      'case $* in *-cf*/rollback/*) echo unreadable >&2; exit 2 ;; esac',
+    );
+    const { stderr } = await site.trySync().finally(restore);
+    expect(stderr).toMatch(/The rollback failed too.*\n(.*\n)*unreadable/);
+    expect(stderr).not.toContain('are back');
+    expect((await site.trySync()).stderr).toContain('The previous files are back');
+    expect(readTree(site.destination)).toEqual({ version: '644 good' });
+  });
 
   test('a rollback gives files their old times, also in place', async () => {
     const site = new Site(server, { version: 'good', 'app.py': 'x = 1', 'lib.py': 'x = 1' });

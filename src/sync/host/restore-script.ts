@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { ancestorsOf, Bytes, parentOf } from '../entry';
+import { ancestorsOf, Bytes, Kind, parentOf } from '../entry';
 import { groupBy, memoized } from '../lists';
 import { forPaths, pathsOf, quote } from '../shell';
 import { sameContent, samePermissions } from './changes';
@@ -7,6 +7,9 @@ import { Claim } from './claim';
 import { Placed, Undo } from './manifest';
 import { deepestFirst, dropsSetId, inStage, movesInto, overwrite, Placement } from './place';
 import { isClosed, keptOpen, setPermissions, Stage } from './stage';
+
+/** As many as `judge_hashes` compares. They have to tell accidents apart, and travel with every sync. */
+const HASH_DIGITS = 20;
 
 /**
  * The shell code that returns each path in `undo` to what it was. It is written before the placement starts,
@@ -37,9 +40,23 @@ export function restoreScript(claim: Claim, undo: Undo[], placement: Placement):
   const parents = [...ancestorsOf(pathsOf(returning))];
   const neededFolders = [...new Set([...parents, ...pathsOf(folders)])].sort();
   const move = (entries: Placed[] = []) => inStage(stage, movesInto(claim, entries, stage).join(''));
-  const remove = (items: Undo[]) =>
-    forPaths('remove_files', pathsOf(items)) + forPaths('remove_added_folders', pathsOf(deepestFirst(items)));
-  const placedFolders = pathsOf(undo).filter((path) => placedAt(path)?.kind === 'folder');
+  // The placement may or may not have reached a path.
+  const mayHold = (path: Bytes, kinds: Kind[]) =>
+    [claim.view.at(path), placedAt(path)].some((entry) => entry && kinds.includes(entry.kind));
+  const remove = (items: Undo[]) => {
+    const paths = pathsOf(deepestFirst(items));
+    return (
+      forPaths(
+        'remove_files',
+        paths.filter((path) => mayHold(path, ['file', 'link'])),
+      ) +
+      forPaths(
+        'remove_added_folders',
+        paths.filter((path) => mayHold(path, ['folder'])),
+      )
+    );
+  };
+  const placedFolders = pathsOf(undo).filter((path) => mayHold(path, ['folder']));
 
   shareKnownContent(claim, undo, placement);
   return [
@@ -98,7 +115,9 @@ function sortOut(undo: Undo[]): { returning: Placed[]; added: Undo[]; inTheWay: 
 /** Lists the hashes of what may be overwritten without a saved copy. */
 function shareKnownContent(claim: Claim, undo: Undo[], { changes }: Placement): void {
   const earlier = undo.flatMap(({ path, was }) => [was, claim.manifest.entries.get(path)]);
-  const hashes = [...earlier, ...changes.create].flatMap((entry) => (entry?.content ? hexHashOf(entry) : []));
+  const hashes = [...earlier, ...changes.create].flatMap((entry) =>
+    entry?.content ? hexHashOf(entry).slice(0, HASH_DIGITS) : [],
+  );
   // awk tells its two inputs apart only if the first has a line.
   claim.session.put('$work/known-content', Buffer.from(['none', ...new Set(hashes), ''].join('\n')));
 }

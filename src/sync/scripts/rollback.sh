@@ -70,7 +70,7 @@ judge_hashes() {
   plain awk '
     NR == FNR { known[$0]; next }
     { sub(/^\\/, "") }
-    length($1) == 64 { printf "%s", ($1 in known) ? "k" : "u" }' "$work/known-content" -
+    length($1) == 64 { printf "%s", (substr($1, 1, 20) in known) ? "k" : "u" }' "$work/known-content" -
 }
 
 save_stranger() {
