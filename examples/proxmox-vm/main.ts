@@ -1,4 +1,4 @@
-import { App, TerraformOutput, TerraformStack, TerraformVariable } from 'cdktf';
+import { App, TerraformOutput, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import {
   Checksum,
   DatastoreAspect,
@@ -10,10 +10,11 @@ import {
   SyncedDirectory,
   Target,
 } from 'cdktf-groundwork';
-import { networkDevice, ProxmoxProvider, Vm } from './proxmox';
+import { ProxmoxProvider, VirtualEnvironmentVm } from './proxmox';
 
 const nodeName = 'pve';
-const [address, gateway] = ['192.0.2.10', '192.0.2.1'];
+const address = '192.0.2.10';
+const gateway = '192.0.2.1';
 
 const app = new App();
 new DatastoreAspect(app, { inventory: Inventory.fromFile('datastores.json') });
@@ -44,20 +45,36 @@ const vendorData = new SnippetFile(stack, 'vendor-data', {
   }),
 });
 
-const vm = new Vm(stack, 'web', {
+// Terraform wants every setting of a network device, and the bindings leave out those that are not set.
+const unset = Token.nullValue();
+const networkDefaults = {
+  disconnected: unset,
+  enabled: unset,
+  firewall: unset,
+  macAddress: Token.asString(unset),
+  model: Token.asString(unset),
+  mtu: Token.asNumber(unset),
+  queues: Token.asNumber(unset),
+  rateLimit: Token.asNumber(unset),
+  trunks: Token.asString(unset),
+  vlanId: Token.asNumber(unset),
+};
+
+const vm = new VirtualEnvironmentVm(stack, 'web', {
   name: 'web',
-  node_name: nodeName,
+  nodeName,
   agent: { enabled: true },
   memory: { dedicated: 1024 },
-  serial_device: [{ device: 'socket' }],
-  network_device: [networkDevice({ bridge: 'vmbr0' })],
-  disk: [{ interface: 'virtio0', datastore_id: 'local-lvm', size: 8, import_from: debian.diskImportFrom }],
+  serialDevice: [{ device: 'socket' }],
+  networkDevice: [{ ...networkDefaults, bridge: 'vmbr0' }],
+  disk: [{ interface: 'virtio0', datastoreId: 'local-lvm', size: 8 }],
   initialization: {
-    vendor_data_file_id: vendorData.fileId,
-    user_account: { username: 'deploy', keys: [publicKey.stringValue] },
-    ip_config: [{ ipv4: { address: `${address}/24`, gateway } }],
+    vendorDataFileId: vendorData.fileId,
+    userAccount: { username: 'deploy', keys: [publicKey.stringValue] },
+    ipConfig: [{ ipv4: { address: `${address}/24`, gateway } }],
   },
 });
+debian.attachTo(vm, 'virtio0');
 
 new SyncedDirectory(stack, 'site', {
   source: 'site',
