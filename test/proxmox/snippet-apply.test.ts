@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
 import { Fn, TerraformOutput, TerraformStack, TerraformVariable, Testing } from 'cdktf';
 import { SnippetContent } from 'cdktf-groundwork';
 import { BUILD_TIMEOUT } from '../support/go-provider';
@@ -45,6 +46,9 @@ test('with a user of sudo, a deployed secret stays, and its edit stops before th
     (stack) =>
       snippet(stack, { password }, { fileName: 'web.yaml', ...props });
   await site.deploy(define('one', { sensitive: false }));
+  // As 0.1.0 left it: streamed, and with no record of its mode.
+  const [record] = (await site.project.run('state', 'list')).stdout.match(/^terraform_data.*/m);
+  await site.project.run('state', 'rm', record);
   await site.deploy(define('one'));
   site.synth(define('two'));
   expect(await site.failure('apply')).toMatch(/SFTP cannot use sudo.*CloudInitDisk/);
@@ -53,6 +57,16 @@ test('with a user of sudo, a deployed secret stays, and its edit stops before th
   expect(() => site.synth(define('two', { uploadMode: 'stream' }))).toThrow('snippet-streamed-secret');
   await site.deploy(define('two', { uploadMode: 'sftp' }));
   expect(site.cluster.read('local:snippets/web.yaml').toString()).toContain('two');
+});
+
+test('a snippet that becomes secret, or a hook script, gets its mode without an edit', async () => {
+  const site = await withTestProvider();
+  const modes = [];
+  for (const props of [{}, { sensitive: true }, { sensitive: true, role: 'hook-script' }]) {
+    await site.deploy((stack) => snippet(stack, SnippetContent.fromText('#!/bin/sh\n'), { fileName: 'a', ...props }));
+    modes.push(fs.statSync(site.cluster.pathOf('local:snippets/a')).mode & 0o777);
+  }
+  expect(modes).toEqual([0o644, 0o600, 0o700]);
 });
 
 test('a rename is noticed across stacks, and does not stop a destroy', async () => {

@@ -38,6 +38,10 @@ export interface FileDeclaration extends Naming {
   readonly lifecycle?: BlockBody;
   /** Values that change whenever the file is replaced under the same name. */
   readonly version: unknown;
+  /** Whether a new version must replace the file even if none of its arguments asks for that. */
+  readonly followsVersion?: boolean;
+  /** Whether a guest can get it under another name without harm. */
+  readonly mayBeRenamed?: boolean;
   /** The address of a block that must come before the upload. */
   readonly prerequisite?: string;
 }
@@ -72,8 +76,8 @@ export class DatastoreFile {
     const instance = this.resources[0].address + instances.selector;
     this.nameExpression = `${instance}.${sourceBlock ? `${sourceBlock}[0].` : ''}file_name`;
     const name = this.reference(this.nameExpression);
-    const hasDefaultName = props.fileName === undefined && !props.hashInName;
-    const watchedName = hasDefaultName ? this.guardedAgainstRenaming(name) : name;
+    const needsGuard = props.fileName === undefined && !props.hashInName && !declaration.mayBeRenamed;
+    const watchedName = needsGuard ? this.guardedAgainstRenaming(name) : name;
     this.fileId = `${this.reference(`${instance}.datastore_id`)}:${content}/${watchedName}`;
   }
 
@@ -159,9 +163,10 @@ export class DatastoreFile {
     if (declaration.prerequisite) prerequisites.push(declaration.prerequisite);
     if (!props.hashInName) {
       const place = [provider?.node.path, nodeName, datastoreId, content, this.fileName].join(' ');
-      prerequisites.push(
-        waitForDeletion(scope, instances, place, [first.address, declaration.version]).address,
-      );
+      const { address } = waitForDeletion(scope, instances, place, [first.address, declaration.version]);
+      prerequisites.push(address);
+      const lifecycle = { replaceTriggeredBy: [`${address}${instances.selector}.id`] };
+      if (declaration.followsVersion) for (const resource of [first, ...copies]) resource.lifecycle = lifecycle;
     }
     for (const copy of copies) copy.dependsOn = [...prerequisites];
     first.dependsOn = [...prerequisites, ...copies.map(({ address }) => address)];

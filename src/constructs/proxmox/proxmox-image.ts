@@ -167,6 +167,7 @@ export class ProxmoxImage extends Construct implements ITerraformDependable {
       ...storage,
       resourceType: 'proxmox_download_file',
       contentHash: download.contentHash,
+      mayBeRenamed: storage.attribute === ImageAttribute.CDROM_FILE_ID,
       version: download.version,
       body: () => ({
         ...download.arguments(),
@@ -191,6 +192,7 @@ export class ProxmoxImage extends Construct implements ITerraformDependable {
       ...storage,
       resourceType: 'proxmox_virtual_environment_file',
       version: image._identity,
+      mayBeRenamed: storage.attribute === ImageAttribute.CDROM_FILE_ID,
       sourceBlock: 'source_file',
       body: () => ({
         source_file: { path: image.localPath },

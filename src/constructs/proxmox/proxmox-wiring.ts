@@ -1,8 +1,9 @@
-import { Aspects, TerraformProvider, TerraformResource, TerraformStack } from 'cdktf';
+import { Aspects, TerraformProvider, TerraformResource, TerraformStack, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { storageTypeCreatedBy } from '../../proxmox/storage-types';
 import { isObject } from '../../common/is-object';
 import { resolveTokens } from '../../cdktf/hcl-output';
+import { blocksOf, Body } from '../../cdktf/nested-block';
 import { ProviderRequirement, requireProvider } from '../../cdktf/providers';
 
 const ID = 'groundwork-proxmox';
@@ -51,8 +52,10 @@ export class ProxmoxWiring extends Construct {
   sshUserOf(provider?: TerraformProvider): unknown {
     const configured = provider ?? this.providers().find(({ alias }) => !alias);
     const [settings] = Object.values(configured?.toTerraform().provider ?? {}).flat();
-    const [ssh] = isObject(settings) ? [settings.ssh].flat() : [];
-    return (isObject(ssh) && ssh.username) || process.env.PROXMOX_VE_SSH_USERNAME;
+    const { ssh, username } = isObject(settings) ? settings : ({} as Body);
+    // The provider falls back on the name that logs in to the API, less its realm.
+    const apiUser = typeof username === 'string' && !Token.isUnresolved(username) ? username.split('@')[0] : undefined;
+    return blocksOf(ssh)[0]?.username || process.env.PROXMOX_VE_SSH_USERNAME || apiUser;
   }
 
   /** The addresses of this stack's resources that create or configure a datastore. Ask at synth. */

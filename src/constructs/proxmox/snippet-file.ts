@@ -132,7 +132,8 @@ export class SnippetFile extends Construct implements ITerraformDependable {
       content: 'snippets',
       ending: isExecutable ? '.sh' : '.yaml',
       contentHash: this.contentHash,
-      version: [guardedHash, props.fileMode ?? isExecutable],
+      version: [guardedHash, upload.fileMode ?? '', props.fileMode !== undefined],
+      followsVersion: true,
       sourceBlock,
       body: () => ({
         [sourceBlock]: carrier,

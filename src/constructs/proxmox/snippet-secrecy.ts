@@ -60,11 +60,11 @@ export function uploadSettings(scope: Construct, choices: UploadChoices): Upload
   return {
     uploadMode: uploadMode ?? ifSecret('sftp', 'stream'),
     fileMode: fileMode ?? ifSecret(isExecutable ? '0700' : '0600', openMode),
-    // These defaults apply to the next upload, and never cause one.
+    // A deployed file that lacks these defaults gets them with its next upload, and is not replaced for them.
     lifecycle: () => ({
       ignore_changes: [
         ...(uploadMode ? [] : ['upload_mode']),
-        ...(fileMode || isExecutable ? [] : ['file_mode']),
+        ...(fileMode ? [] : ['file_mode']),
       ],
       postcondition: needsWriteAccess?.(),
     }),

@@ -174,7 +174,7 @@ function vmRoutes(cluster: Cluster): Record<string, Route> {
 function allocated(drive: string, cluster: Cluster): string {
   for (const volume of drive.match(/[\w-]+:(iso|import)\/[^,]+/g) ?? []) cluster.read(volume);
   return drive
-    .replace(/^file=/, '')
+    .replace(/^file=|,$|,(?=,)/g, '')
     .replace(/,import-from=[^,]+/, '')
     .replace(/:cloudinit\b/, ':vm-100-cloudinit')
     .replace(/^([\w-]+):\d+\b/, '$1:vm-100-disk-0,size=8G');
