@@ -75,7 +75,8 @@ export class VirtualEnvironmentVm extends TerraformResource {
   private readonly attributes: object;
 
   constructor(scope: Construct, id: string, config: VirtualEnvironmentVmConfig) {
-    const { connection, count, dependsOn, forEach, lifecycle, provider, provisioners, ...attributes } = config;
+    const { connection, count, dependsOn, forEach, lifecycle, provider, provisioners, ...attributes } =
+      config;
     super(scope, id, {
       terraformResourceType: 'proxmox_virtual_environment_vm',
       terraformGeneratorMetadata,
@@ -94,7 +95,8 @@ export class VirtualEnvironmentVm extends TerraformResource {
 }
 
 function withTerraformNames(block: object): Record<string, unknown> {
-  const nameOf = (key: string) => key.replace(/Attribute$/, '').replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  const nameOf = (key: string) =>
+    key.replace(/Attribute$/, '').replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
   const converted = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(converted);
     return value?.constructor === Object ? withTerraformNames(value) : value;

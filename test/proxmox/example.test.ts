@@ -20,9 +20,13 @@ test('the example compiles with no finding, and stops on the storage of a new in
     });
   expect(await synth()).toMatchObject({ status: 0, output: '' });
 
-  const { resource } = JSON.parse(fs.readFileSync(project.path('cdktf.out/stacks/proxmox-vm/cdk.tf.json'), 'utf8'));
+  const { resource } = JSON.parse(
+    fs.readFileSync(project.path('cdktf.out/stacks/proxmox-vm/cdk.tf.json'), 'utf8'),
+  );
   const { disk, network_device } = resource.proxmox_virtual_environment_vm.web;
-  expect(disk).toMatchObject([{ interface: 'virtio0', size: 8, import_from: expect.stringContaining(':import/') }]);
+  expect(disk).toMatchObject([
+    { interface: 'virtio0', size: 8, import_from: expect.stringContaining(':import/') },
+  ]);
   expect(Object.values(network_device[0]).sort()).toEqual([...Array(10).fill(null), 'vmbr0']);
 
   project.write({ 'datastores.json': JSON.stringify(INSTALLED) });

@@ -239,7 +239,7 @@ test('a locked image stays until the lock moves, and keepDeployed moves to it wi
   expect((await site.project.plan()).hasChanges).toBe(false);
 
   succeeded(await site.project.cli('lock', '--upgrade'));
-  await site.deploy(locked);
+  await site.deploy(define(Checksum.locked()));
   expect(site.cluster.read(`local:import/${fileName}`).toString()).toBe('two');
 });
 

@@ -63,7 +63,9 @@ test('a snippet that becomes secret, or a hook script, gets its mode without an 
   const site = await withTestProvider();
   const modes = [];
   for (const props of [{}, { sensitive: true }, { sensitive: true, role: 'hook-script' }]) {
-    await site.deploy((stack) => snippet(stack, SnippetContent.fromText('#!/bin/sh\n'), { fileName: 'a', ...props }));
+    await site.deploy((stack) =>
+      snippet(stack, SnippetContent.fromText('#!/bin/sh\n'), { fileName: 'a', ...props }),
+    );
     modes.push(fs.statSync(site.cluster.pathOf('local:snippets/a')).mode & 0o777);
   }
   expect(modes).toEqual([0o644, 0o600, 0o700]);

@@ -100,7 +100,8 @@ export class CloudInitDisk extends Construct implements ITerraformDependable {
 
     const { build, path } = this.buildInApply(files.own);
     const lifecycle = {
-      ignore_changes: ['source_file[0].path'],
+      // The provider sets `changed` when the local file is missing, as it is on any other machine.
+      ignore_changes: ['source_file[0].path', 'source_file[0].changed'],
       replace_triggered_by: [this.trigger.reference],
     };
     this.file = new DatastoreFile(this, props, this.instances, {

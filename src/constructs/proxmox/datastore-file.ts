@@ -166,7 +166,8 @@ export class DatastoreFile {
       const { address } = waitForDeletion(scope, instances, place, [first.address, declaration.version]);
       prerequisites.push(address);
       const lifecycle = { replaceTriggeredBy: [`${address}${instances.selector}.id`] };
-      if (declaration.followsVersion) for (const resource of [first, ...copies]) resource.lifecycle = lifecycle;
+      if (declaration.followsVersion)
+        for (const resource of [first, ...copies]) resource.lifecycle = lifecycle;
     }
     for (const copy of copies) copy.dependsOn = [...prerequisites];
     first.dependsOn = [...prerequisites, ...copies.map(({ address }) => address)];

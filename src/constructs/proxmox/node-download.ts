@@ -60,7 +60,7 @@ export class NodeDownload {
   constructor(scope: Construct, image: PublishedImage, storage: ImageStorage) {
     const { url, checksum, remoteFileName } = image;
     const publishedName = publishedNameOf(scope, image);
-    this.verification = verificationOf(scope, { url, checksum, remoteFileName });
+    this.verification = verificationOf(scope, { url, checksum, remoteFileName, keepCompressed: true });
     const { source, isLocked, keepsDeployed } = this.verification;
     const anonymousUrl = withoutCredentials(url);
     const pinnedHex = source.kind === 'pinned' && !keepsDeployed ? source.hex : '';

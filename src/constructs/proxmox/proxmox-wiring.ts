@@ -54,7 +54,8 @@ export class ProxmoxWiring extends Construct {
     const [settings] = Object.values(configured?.toTerraform().provider ?? {}).flat();
     const { ssh, username } = isObject(settings) ? settings : ({} as Body);
     // The provider falls back on the name that logs in to the API, less its realm.
-    const apiUser = typeof username === 'string' && !Token.isUnresolved(username) ? username.split('@')[0] : undefined;
+    const apiUser =
+      typeof username === 'string' && !Token.isUnresolved(username) ? username.split('@')[0] : undefined;
     return blocksOf(ssh)[0]?.username || process.env.PROXMOX_VE_SSH_USERNAME || apiUser;
   }
 

@@ -62,10 +62,7 @@ export function uploadSettings(scope: Construct, choices: UploadChoices): Upload
     fileMode: fileMode ?? ifSecret(isExecutable ? '0700' : '0600', openMode),
     // A deployed file that lacks these defaults gets them with its next upload, and is not replaced for them.
     lifecycle: () => ({
-      ignore_changes: [
-        ...(uploadMode ? [] : ['upload_mode']),
-        ...(fileMode ? [] : ['file_mode']),
-      ],
+      ignore_changes: [...(uploadMode ? [] : ['upload_mode']), ...(fileMode ? [] : ['file_mode'])],
       postcondition: needsWriteAccess?.(),
     }),
   };

@@ -32,6 +32,7 @@ type fileModel struct {
 		Path     string       `tfsdk:"path"`
 		FileName types.String `tfsdk:"file_name"`
 		Checksum types.String `tfsdk:"checksum"`
+		Changed  types.Bool   `tfsdk:"changed"`
 	} `tfsdk:"source_file"`
 }
 
@@ -55,7 +56,7 @@ var file = simple[fileModel]{
 		},
 		Blocks: map[string]schema.Block{
 			"source_raw":  block(map[string]schema.Attribute{"data": requiredForcesNew, "file_name": requiredForcesNew}),
-			"source_file": block(map[string]schema.Attribute{"path": requiredForcesNew, "file_name": optionalForcesNew, "checksum": optionalForcesNew}),
+			"source_file": block(map[string]schema.Attribute{"path": requiredForcesNew, "file_name": optionalForcesNew, "checksum": optionalForcesNew, "changed": schema.BoolAttribute{Optional: true}}),
 		},
 	},
 	create: func(m *fileModel) (string, error) {
@@ -77,6 +78,15 @@ var file = simple[fileModel]{
 	},
 	exists: func(m fileModel) bool { return m.volume().isListed() },
 	remove: func(m fileModel) error { return m.volume().remove() },
+	// The real provider takes a local file that is missing for one that has changed.
+	refresh: func(m *fileModel) {
+		for index, source := range m.File {
+			m.File[index].Changed = types.BoolNull()
+			if _, err := os.Stat(source.Path); err != nil {
+				m.File[index].Changed = types.BoolValue(true)
+			}
+		}
+	},
 }
 
 func readSource(m fileModel) (name string, content []byte, err error) {

@@ -21,6 +21,8 @@ type simple[Model any] struct {
 	create func(*Model) (string, error)
 	exists func(Model) bool
 	remove func(Model) error
+	// Optional.
+	refresh func(*Model)
 }
 
 func (r simple[Model]) Metadata(_ context.Context, _ resource.MetadataRequest, response *resource.MetadataResponse) {
@@ -48,6 +50,9 @@ func (r simple[Model]) Read(ctx context.Context, request resource.ReadRequest, r
 	response.Diagnostics.Append(request.State.Get(ctx, &model)...)
 	if !r.exists(model) {
 		response.State.RemoveResource(ctx)
+	} else if r.refresh != nil {
+		r.refresh(&model)
+		response.Diagnostics.Append(response.State.Set(ctx, model)...)
 	}
 }
 

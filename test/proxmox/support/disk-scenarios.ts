@@ -58,7 +58,7 @@ export function diskScenarios(open: OpenSite, options: ProjectOptions) {
     // Another machine has no local copy. It plans nothing, and builds the same bytes if the node loses them.
     const bytes = fs.readFileSync(stored);
     fs.rmSync(path.join(project.stackFolder, '.terraform/groundwork'), { recursive: true });
-    expect((await project.plan()).hasChanges).toBe(false);
+    expect((await project.plan()).output).toContain('No changes');
     fs.rmSync(stored);
     await project.apply();
     expect(fs.readFileSync(stored).equals(bytes)).toBe(true);

@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Checksum, DownloadedImage, ProxmoxImage } from 'cdktf-groundwork';
 import { noise, serve, sha256, sha512 } from '../../download/support/server';
@@ -105,6 +107,7 @@ export function imageScenarios(open: OpenSite, options: ProjectOptions) {
       });
       expect(site.cluster.read(`local:import/${fileName}`).toString()).toBe(content);
       requests.length = 0;
+      fs.rmSync(path.join(site.project.stackFolder, '.terraform/groundwork'), { recursive: true });
       expect((await site.project.plan()).hasChanges).toBe(false);
       expect(requests).toHaveLength(0);
     }
