@@ -8,6 +8,9 @@ import { liveId, readRelease, releaseIds } from './support/releases';
 import { Site } from './support/site';
 import { readTree } from './support/trees';
 
+// Random links mostly dangle, and each synth would warn of that.
+beforeAll(() => jest.spyOn(console, 'warn').mockImplementation(() => {}));
+
 test.each([
   ['GNU', {}],
   ['BusyBox', { busybox: true }],
@@ -152,6 +155,11 @@ test.each(TOOLS)(
             });
           else if (step.side !== 'foreign') perform(root, step);
           else perform(root, { action: 'write', at: `${at}.${foreign.push(`644 ${text}`)}`, text });
+        }
+        // A sync refuses to replace a foreign link with a folder, and asks for this.
+        const source = readTree(site.source);
+        for (const [name, text] of Object.entries(readTree(site.destination))) {
+          if (text.startsWith('->') && source[name]?.endsWith('/')) fs.unlinkSync(site.live(name));
         }
         site.handOver();
         const before = Object.entries(readTree(site.destination));
