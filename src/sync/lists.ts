@@ -31,3 +31,18 @@ export function memoized<T>(compute: (key: string) => T): (key: string) => T {
     return results.get(key)!;
   };
 }
+
+/** As `Buffer.concat`, but each piece can be freed before the next is made. Memory that is never written costs nothing. */
+export function joinBytes(first: Buffer, rest: Iterable<Buffer>): Buffer {
+  let joined = first;
+  let length = first.length;
+  for (const piece of rest) {
+    if (length + piece.length > joined.length) {
+      const larger = Buffer.allocUnsafe(8 * (length + piece.length));
+      joined.copy(larger, 0, 0, length);
+      joined = larger;
+    }
+    length += piece.copy(joined, length);
+  }
+  return joined.subarray(0, length);
+}

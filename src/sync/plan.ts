@@ -173,22 +173,24 @@ function changedFacts(
 /** Most entries of most syncs are as recorded, here and on the host, and need no further thought. */
 async function narrowDown(claim: Claim, wanted: Map<Bytes, Wanted>, all: Wanted[]) {
   const { entries, pending, undo } = claim.manifest;
-  const news = new Set<Wanted>();
+  const news: Wanted[] = [];
   let recorded = 0;
   for (const entry of all) {
     const record = entries.get(entry.path);
     if (record) recorded++;
     // An adopted folder's mode also depends on who else shares it.
     const isAdoptedFolder = entry.kind === 'folder' && record?.adopted !== undefined;
-    if (!record || isAdoptedFolder || !asksTheSame(entry, record)) news.add(entry);
+    if (!record || isAdoptedFolder || !asksTheSame(entry, record)) news.push(entry);
   }
   const candidates = [...(recorded < entries.size ? entries.keys() : []), ...pending.keys(), ...undo.keys()];
   const leftovers = new Set(candidates.filter((path) => !wanted.has(path)));
   await claim.finishSurvey();
   const { suspects } = claim.view;
   // The usual case, which needs no second pass.
-  if (suspects?.size === 0) return { open: [...news], leftovers };
-  return { open: all.filter((entry) => !suspects || news.has(entry) || suspects.has(entry.path)), leftovers };
+  if (suspects?.size === 0) return { open: news, leftovers };
+  if (!suspects) return { open: all, leftovers };
+  const changed = new Set(news);
+  return { open: all.filter((entry) => changed.has(entry) || suspects.has(entry.path)), leftovers };
 }
 
 function asksTheSame(entry: Placed, record: Placed): boolean {

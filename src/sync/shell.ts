@@ -24,14 +24,19 @@ export function commandsFor(
   last = '',
 ): string[] {
   const commands: string[] = [];
-  let line = '';
+  // Joined at once: a string that grows by += keeps every piece apart, at several times its size.
+  let words: string[] = [];
+  let length = 0;
   const endLine = () => {
-    if (line) commands.push(`${command}${line} ${last}\n`);
-    line = '';
+    if (words.length > 0) commands.push(`${command} ${words.join(' ')} ${last}\n`);
+    words = [];
+    length = 0;
   };
   for (const path of paths) {
-    line += ` ${quote(path ? `${folder}/${path}` : folder)}`;
-    if (line.length > LONGEST_COMMAND) endLine();
+    const word = quote(path ? `${folder}/${path}` : folder);
+    words.push(word);
+    length += word.length + 1;
+    if (length > LONGEST_COMMAND) endLine();
   }
   endLine();
   return commands;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Bytes, quickHash } from '../entry';
+import { joinBytes } from '../lists';
 import { quote } from '../shell';
 import { Session } from '../transport/session';
 import { Manifest, Update } from './manifest';
@@ -86,10 +87,11 @@ export class Claim {
   }
 
   /** A torn last line is ignored, so a single one needs no copy of the manifest. */
-  private append(lines: Buffer[]): void {
+  private append(lines: Iterable<Buffer>): void {
     // The first newline ends a line that was torn just before its own.
-    const data = Buffer.concat([Buffer.from('\n'), ...lines]);
-    if (lines.length === 1) return this.session.put('$claim/manifest', data, '>>');
+    const data = joinBytes(Buffer.from('\n'), lines);
+    const isOneLine = data.indexOf('\n', 1) === data.length - 1;
+    if (isOneLine) return this.session.put('$claim/manifest', data, '>>');
     this.session.put('$work/manifest', data);
     this.session.run('append_manifest');
   }
@@ -99,7 +101,7 @@ export class Claim {
     const { manifest, session } = this;
     if (pathsChanged || !this.view.isComplete) {
       sharesOf([...manifest.entries.keys()]).forEach((share, index) => {
-        const list = share.map((path) => `./${path}\0`).join('');
+        const list = share.length > 0 ? `./${share.join('\0./')}\0` : '';
         session.put(`$work/paths${index + 1}`, Buffer.from(list, 'latin1'));
       });
       session.run('install_paths');

@@ -16,35 +16,39 @@ const ENTRY_LISTS = ['set', 'pending'] as const;
 export type Line = Update & { readonly extras?: Extras };
 
 /** Lines that the host need not send, by their checksums. */
-export type KnownLines = ReadonlyMap<string, { update: Update; json: () => string }>;
+export type KnownLines = ReadonlyMap<string, { update: () => Update; json: () => string }>;
 
 /** A small update takes one line. In a large one, rows have lines to themselves, which can be predicted. */
-export function toLines(update: Update): Buffer[] {
-  const { clear, drop = [], set = [], confirm, pending = [], owed = [], undo = [], facts } = update;
-  const inBlocks = (list: string, entries: Placed[]) =>
-    blocksOf(entries).flatMap((block) => [{ extras: extrasOf(block) }, { [list]: block.map(toRow) }]);
-  const parts: object[] = [
-    { clear },
-    ...Array.from(slices(drop, MOST_ITEMS), (drop) => ({ drop })),
-    ...inBlocks('set', set),
-    { confirm },
-    ...inBlocks('pending', pending),
-    ...Array.from(slices(owed, MOST_ITEMS), (owed) => ({ owed })),
-    ...Array.from(slices(undo, MOST_ITEMS), (undo) => ({ undo })),
-    { facts },
-  ];
+export function* toLines(update: Update): Generator<Buffer> {
+  const { drop = [], set = [], pending = [], owed = [], undo = [] } = update;
   const isSmall = [drop, set, pending, owed, undo].every(({ length }) => length <= USUAL_ITEMS);
-  return (isSmall ? [Object.assign({}, ...parts, { extras: extrasOf([...set, ...pending]) })] : parts)
-    .map((part) => JSON.stringify(part))
-    .filter((json) => json !== '{}')
-    .map((json) => Buffer.from(`${digest(json)} ${json}\n`));
+  const parts = isSmall
+    ? [Object.assign({}, ...partsOf(update), { extras: extrasOf([...set, ...pending]) })]
+    : partsOf(update);
+  for (const part of parts) {
+    const json = JSON.stringify(part);
+    if (json !== '{}') yield Buffer.from(`${digest(json)} ${json}\n`);
+  }
+}
+
+/** One at a time, so that the rows of a large tree are never in memory together. */
+function* partsOf(update: Update): Generator<object> {
+  const { clear, drop = [], set = [], confirm, pending = [], owed = [], undo = [], facts } = update;
+  yield { clear };
+  for (const slice of slices(drop, MOST_ITEMS)) yield { drop: slice };
+  for (const block of blocksOf(set)) yield* [{ extras: extrasOf(block) }, { set: block.map(toRow) }];
+  yield { confirm };
+  for (const block of blocksOf(pending)) yield* [{ extras: extrasOf(block) }, { pending: block.map(toRow) }];
+  for (const slice of slices(owed, MOST_ITEMS)) yield { owed: slice };
+  for (const slice of slices(undo, MOST_ITEMS)) yield { undo: slice };
+  yield { facts };
 }
 
 /** Returns nothing for a damaged line. */
 export function fromLine(line: Buffer, known?: KnownLines): Line | undefined {
   const checksum = line.toString('latin1', 0, CHECKSUM_LENGTH);
   const json = line.subarray(CHECKSUM_LENGTH + 1);
-  if (line.length === CHECKSUM_LENGTH) return known?.get(checksum)?.update;
+  if (line.length === CHECKSUM_LENGTH) return known?.get(checksum)?.update();
   if (checksum !== digest(json)) return undefined;
   const update = JSON.parse(json.toString());
   for (const list of ENTRY_LISTS) update[list] = update[list]?.map(fromRow);
@@ -64,16 +68,18 @@ export function updateOf(line: Line, previous?: Line): Update {
 export function predictLines(entries: Placed[]): KnownLines {
   const known = new Map();
   for (const block of blocksOf(entries)) {
-    const rows = block.map(toRow);
-    const text = JSON.stringify(rows);
-    const records = rows.map(fromRow);
-    for (const list of ENTRY_LISTS) {
-      // As `toLines` writes it, without encoding the rows twice.
-      const json = () => `{"${list}":${text}}`;
-      known.set(digest(json()), { update: { [list]: records }, json });
-    }
+    const rows = JSON.stringify(block.map(toRow));
+    for (const list of ENTRY_LISTS) known.set(digest(`{"${list}":${rows}}`), knownLine(list, block));
   }
   return known;
+}
+
+/** Rows and records are made again when they are needed. Kept, they would take 40 MB at 200,000 files. */
+function knownLine(list: (typeof ENTRY_LISTS)[number], block: Placed[]) {
+  return {
+    update: () => ({ [list]: block.map((entry) => fromRow(toRow(entry))) }),
+    json: () => JSON.stringify({ [list]: block.map(toRow) }),
+  };
 }
 
 /** The SHA-256 of a manifest whose known lines the host has cut down to their checksums. */

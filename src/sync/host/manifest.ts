@@ -1,6 +1,6 @@
 import { UserError } from '../../common/errors';
 import { Bytes } from '../entry';
-import { linesOf } from '../lists';
+import { joinBytes, linesOf } from '../lists';
 import { fromLine, KnownLines, Line, toLines, updateOf } from './manifest-lines';
 import { Facts, Placed, Undo, Update } from './manifest-types';
 
@@ -84,7 +84,7 @@ export class Manifest {
     this.isWhole = true;
     const lists = { set: [...entries.values()], pending: [...pending.values()], undo: [...undo.values()] };
     const header = Buffer.from(`${HEADER} ${VERSION}\n`);
-    return Buffer.concat([header, ...toLines({ ...lists, owed: [...owed], facts })]);
+    return joinBytes(header, toLines({ ...lists, owed: [...owed], facts }));
   }
 
   private get liveItems(): number {

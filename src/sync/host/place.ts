@@ -85,7 +85,8 @@ export class Placement {
     const { create, adjust, clear, remove } = this.changes;
     const gone = new Set(pathsOf(clear));
     const closed = [...this.opened.filter(({ path }) => !gone.has(path)), ...adjust, ...create];
-    const lastModes = [...new Map(closed.map((entry) => [entry.path, entry])).values()].filter(isClosed);
+    const folders = closed.filter(({ kind }) => kind === 'folder');
+    const lastModes = [...new Map(folders.map((entry) => [entry.path, entry])).values()].filter(isClosed);
     const removed = new Set(pathsOf(remove));
     const move = (entries: Placed[]) => inStage(stage, renameAll(claim, entries, stage));
     const removable = remove.filter(({ path, kind }) => kind !== 'folder' || !isMountPoint(claim, path));

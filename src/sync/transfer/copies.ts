@@ -1,4 +1,4 @@
-import { Bytes, Entry } from '../entry';
+import { Bytes, Entry, quickHash } from '../entry';
 import { sameContent } from '../host/changes';
 import { Claim } from '../host/claim';
 import { Stage } from '../host/stage';
@@ -32,23 +32,41 @@ export function findCopies(
   const files = entries.filter(({ kind, size }) => kind === 'file' && size >= SMALLEST_COPY);
   if (totalSize(files) < WORTH_A_ROUND_TRIP) return [];
 
-  const firsts = new Map<Bytes, Wanted>();
-  for (const file of files) if (!firsts.has(file.content)) firsts.set(file.content, file);
+  const tally = new Tally(files);
   // Live files come last, and so win: the survey has vouched for them.
-  const onHost = new Map<Bytes, Bytes>();
-  for (const { path, content } of kept?.() ?? []) if (firsts.has(content)) onHost.set(content, path);
+  const originals = new Map<Bytes, Bytes>();
+  for (const { path, content } of kept?.() ?? []) if (tally.atMost(content) > 0) originals.set(content, path);
   for (const record of claim.manifest.entries.values()) {
-    if (firsts.has(record.content) && isAsRecorded(claim, record))
-      onHost.set(record.content, `./${record.path}`);
+    if (tally.atMost(record.content) > 0 && isAsRecorded(claim, record)) {
+      originals.set(record.content, `./${record.path}`);
+    }
   }
 
   const copies: Copy[] = [];
   for (const entry of files) {
-    const first = firsts.get(entry.content)!;
-    const original = onHost.get(entry.content) ?? (first !== entry && `${stage.tree}/${first.path}`);
+    const original = originals.get(entry.content);
     if (original) copies.push({ entry, original });
+    else if (tally.atMost(entry.content) > 1) originals.set(entry.content, `${stage.tree}/${entry.path}`);
   }
   return totalSize(copies.map(({ entry }) => entry)) < WORTH_A_ROUND_TRIP ? [] : copies;
+}
+
+/** Counts files by their content, now and then too high. A map of 200,000 contents would take ten times the memory. */
+class Tally {
+  private readonly counts: Uint8ClampedArray;
+
+  constructor(files: Entry[]) {
+    this.counts = new Uint8ClampedArray(8 * files.length);
+    for (const { content } of files) this.counts[this.slotOf(content)]!++;
+  }
+
+  atMost(content: Bytes): number {
+    return this.counts[this.slotOf(content)]!;
+  }
+
+  private slotOf(content: Bytes): number {
+    return quickHash(content) % this.counts.length;
+  }
 }
 
 export function isAsRecorded({ view }: Claim, record: Entry): boolean {

@@ -154,6 +154,7 @@ class Uploader {
 }
 
 function without(files: Wanted[], taken: Array<{ entry: Wanted }>): Wanted[] {
+  if (taken.length === 0) return files;
   const entries = new Set(taken.map(({ entry }) => entry));
   return files.filter((file) => !entries.has(file));
 }
