@@ -27,7 +27,7 @@ function otherStack(app, settings = {}) {
 describe('file names and attributes', () => {
   test.each([
     ['import', 'noble.img', {}, ['datastore-wrong-extension']],
-    ['iso', 'disk.qcow2.xz', { decompression_algorithm: 'zst' }, ['datastore-wrong-extension']],
+    ['iso', 'disk.qcow2.xz', { decompression_algorithm: 'zst', overwrite: false }, ['datastore-wrong-extension']],
     ['vztmpl', 'a.tar.zst', { file_name: 'a.zip' }, ['datastore-wrong-extension']],
     ['import', 'noble.img', { file_name: 'noble.qcow2' }, []],
     ['iso', 'A.ISO?mirror=1.zip', {}, []],
@@ -67,8 +67,8 @@ describe('file names and attributes', () => {
   ])('four snippets of %d bytes', (size, expected) => {
     const findings = check((stack) => {
       const slots = ['user', 'vendor', 'network', 'meta'].map((id) => {
-        const content = SnippetContent.fromText('#!/bin/sh\nPASSWORD=${A}'.padEnd(size));
-        return [`${id}_data_file_id`, snippet(stack, content, { id, datastoreId: 'files' }).fileId];
+        const content = SnippetContent.fromText('#cloud-config\n#PASSWORD=${A}'.padEnd(size));
+        return [`${id}_data_file_id`, snippet(stack, content, { id, role: `${id}-data`, datastoreId: 'files' }).fileId];
       });
       vm(stack, { initialization: { datastore_id: 'nas', ...Object.fromEntries(slots) } });
     });
@@ -77,10 +77,11 @@ describe('file names and attributes', () => {
 });
 
 describe("a file on another node's storage", () => {
+  const HASHED = { name: 'a-3f9c01be.yaml' };
   const onNode2 = (volume: string) => withUserData(volume, { node_name: 'pve2' });
 
   test.each<[string, (stack, app) => unknown]>([
-    ['by reference', (stack) => vm(stack, onNode2(file(stack).id))],
+    ['by reference', (stack) => vm(stack, onNode2(file(stack, {}, HASHED).id))],
     ['by name', (stack) => [file(stack), vm(stack, onNode2('files:snippets/a.yaml'))]],
     [
       'from another stack',
@@ -98,7 +99,7 @@ describe("a file on another node's storage", () => {
   test('is not claimed where a node is unknown', () => {
     const findings = check((stack) => {
       const node_name = new TerraformVariable(stack, 'node', {}).stringValue;
-      vm(stack, onNode2(file(stack, { node_name }).id));
+      vm(stack, onNode2(file(stack, { node_name }, HASHED).id));
     });
     expect(ruleIds(findings)).toEqual(['datastore-not-checked?']);
   });

@@ -109,6 +109,10 @@ test('a missing or huge file is refused', () => {
 
 test.each([
   [[], 'at least one'],
+  [{ datastoreId: 'aa' }, 'Inventory.of: It needs a list'],
+  [['local'], 'needs a datastoreId'],
+  [[{ datastoreId: 'aa', content: 'iso' }], 'needs a list of names as content'],
+  [[{ datastoreId: 'aa', type: 'nfs' }], 'has no option "type"'],
   [[{ datastoreId: 'aa' }, { datastoreId: 'aa' }], 'listed twice'],
   [[{ datastoreId: 'aa', content: ['snippet'] }], 'Did you mean "snippets"?'],
   [[{ datastoreId: 'aa', storageType: 'lvm', content: ['iso'] }], 'cannot hold "iso"'],

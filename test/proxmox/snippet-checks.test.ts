@@ -22,7 +22,7 @@ describe('content', () => {
   test.each<[string, string | Buffer, SnippetRole?]>([
     ['CRLF', '#cloud-config\r\npackages:\r\n  - git\r\n'],
     ['a header alone, after blank lines, in capitals', '\n  #CLOUD-CONFIG\n'],
-    ['a document marker and a merge', '#cloud-config\n---\na: &a {b: 1}\nc:\n  <<: *a\n'],
+    ['a document marker and a merge', '#cloud-config\n---\nuser: &a {name: b}\nusers:\n- <<: *a\n'],
     ['a script with CRLF', '#!/bin/sh\r\necho\r\n', VENDOR_DATA],
     ['an include', '#include\nhttps://example.com/a\n'],
     ['an archive', '#cloud-config-archive\n- type: text/cloud-config\n'],
@@ -109,7 +109,7 @@ describe('content', () => {
     ].map((body) => `#cloud-config\n${body}\n`);
     const read = await readYaml(...documents);
     const verdicts = (isRefused) => documents.map((text, index) => [text, isRefused(text, index)]);
-    expect(verdicts((text) => check(text).length > 0)).toEqual(
+    expect(verdicts((text) => ruleIds(check(text)).includes('snippet-yaml-syntax'))).toEqual(
       verdicts((_, index) => read[index] === 'refused'),
     );
   });
@@ -129,9 +129,9 @@ describe('content', () => {
   test.each<[(value: string) => string, string[]]>([
     [(value) => value, []],
     [(value) => `#cloud-config\n${Fn.yamlencode(value)}`, []],
-    [(value) => `#cloud-config\na: |\n  ${Fn.jsonencode(value)}\n`, []],
-    [(value) => `#cloud-config\na: ${Fn.jsonencode(value)}\n`, ['snippet-encoded-token']],
-    [(value) => `#cloud-config\na: |\n  ${Fn.indent(2, value)}\n`, ['snippet-encoded-token']],
+    [(value) => `#cloud-config\nfqdn: |\n  ${Fn.jsonencode(value)}\n`, []],
+    [(value) => `#cloud-config\nfqdn: ${Fn.jsonencode(value)}\n`, ['snippet-encoded-token']],
+    [(value) => `#cloud-config\nfqdn: |\n  ${Fn.indent(2, value)}\n`, ['snippet-encoded-token']],
     [(value) => `#cloud-config\na: 1\n${value}\nb: 2\n`, ['snippet-yaml-syntax']],
     [(value) => `#cloud-config\na:${value}\n`, ['snippet-yaml-syntax']],
     [(value) => Fn.base64encode(value), ['snippet-base64']],
@@ -139,8 +139,8 @@ describe('content', () => {
     [(value) => `version: v1alpha1\n${value}\nb: 2\n`, ['snippet-unquoted-token']],
     [(value) => `{\n\t"ignition": {"a": ${Fn.jsonencode(value)}}}`, ['snippet-encoded-token']],
     [(value) => `## template: jinja\n#!/bin/sh\necho {{ a }}: ${value}\n`, []],
-    [(value) => `${JINJA}a: ${value}\nb: {{ c }}\n`, []],
-    [(value) => `${JINJA}a: {{ b }}-${value}\n`, ['snippet-unquoted-token']],
+    [(value) => `${JINJA}fqdn: ${value}\nlocale: {{ c }}\n`, []],
+    [(value) => `${JINJA}fqdn: {{ b }}-${value}\n`, ['snippet-unquoted-token']],
     [(value) => `${JINJA}{% set a = "${value}" %}\n`, ['snippet-unquoted-token']],
     [(value) => `${JINJA}a: |\n  ${value}\n{% if b %}\n  c\n{% endif %}\n`, ['snippet-unquoted-token']],
   ])('text with a token, case %#', (text, expected) => {

@@ -1,4 +1,8 @@
-import type { Datastore } from '../../proxmox/inventory/datastore';
+import { Token } from 'cdktf';
+import { UserError } from '../../common/errors';
+import { Datastore } from '../../proxmox/inventory/datastore';
+import { declaredInventory } from '../../proxmox/inventory/declared';
+import { readInventory } from '../../proxmox/inventory/read';
 
 /** A datastore, as its section of `storage.cfg` describes it. */
 export interface DatastoreConfig {
@@ -43,24 +47,15 @@ export class Inventory {
    * `groundwork datastores` writes. The path is relative to the working directory.
    */
   static fromFile(path: string): Inventory {
-    const { readInventory } =
-      require('../../proxmox/inventory/read') as typeof import('../../proxmox/inventory/read');
+    if (typeof path !== 'string' || Token.isUnresolved(path)) {
+      throw new UserError("Inventory.fromFile reads its file at synth, so it needs a plain path, such as 'datastores.json'.");
+    }
     return new Inventory(readInventory(path));
   }
 
   /** Takes the datastores from code. */
   static of(datastores: DatastoreConfig[]): Inventory {
-    const { declaredInventory } =
-      require('../../proxmox/inventory/declared') as typeof import('../../proxmox/inventory/declared');
-    return new Inventory(
-      declaredInventory(
-        datastores.map(({ datastoreId, storageType = 'dir', ...rest }) => ({
-          id: datastoreId,
-          type: storageType,
-          ...rest,
-        })),
-      ),
-    );
+    return new Inventory(declaredInventory(datastores));
   }
 
   /** @internal */

@@ -11,8 +11,8 @@ import { Construct } from 'constructs';
 import { PlainBlock } from '../../cdktf/blocks';
 import { forEachExpression } from '../../cdktf/private-fields';
 import { checkedScope } from '../../cdktf/scope';
-import { withInstanceId } from '../../proxmox/disk/instance-id';
 import { sha256 } from '../../proxmox/file-names';
+import { yamlFeatures } from '../../proxmox/on-first-use';
 import { Role } from '../../proxmox/snippets/part';
 import { placeholder } from '../../proxmox/snippets/placeholders';
 import { FILES_FOLDER } from '../download/file-commands';
@@ -168,7 +168,7 @@ export class CloudInitDisk extends Construct implements ITerraformDependable {
     const name = fileName ?? defaultFileName(this, this.instances, '.iso');
     const text = part.bytes.toString();
     const isKnown = !Token.isUnresolved(name);
-    const completed = withInstanceId(text, isKnown ? name : placeholder(part.values.length));
+    const completed = yamlFeatures().withInstanceId(text, isKnown ? name : placeholder(part.values.length));
     if (completed === text) return metaData;
     const values = isKnown ? part.values : [...part.values, name];
     return SnippetContent._fromPart({ ...part, bytes: Buffer.from(completed), values });

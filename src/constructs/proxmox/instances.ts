@@ -23,7 +23,7 @@ export class Instances {
   private readonly eachByKey?: string;
 
   constructor(
-    private readonly construct: Construct,
+    readonly construct: Construct,
     readonly iterator?: ITerraformIterator,
   ) {
     this.selector = iterator ? '[each.key]' : '';

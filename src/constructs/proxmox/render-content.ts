@@ -2,13 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import { Construct } from 'constructs';
 import { literal } from '../../cdktf/escape';
 import { resolveTokens } from '../../cdktf/hcl-output';
+import { declareContent } from '../../findings/proxmox-resources';
 import { reportAtSynth } from '../../findings/synth-checks';
-import { checkContent, checkSize } from '../../proxmox/snippets/content-rules';
+import { yamlFeatures } from '../../proxmox/on-first-use';
 import { isGzip, isJinja, isReadAsYaml, mimeTypeOf } from '../../proxmox/snippets/formats';
 import { MimePart, survivesUnencoded, writeMultipart } from '../../proxmox/snippets/multipart';
 import { needsHeader, Role, SnippetPart } from '../../proxmox/snippets/part';
 import { splitAtPlaceholders } from '../../proxmox/snippets/placeholders';
-import { splitAtValues, YamlValue } from '../../proxmox/snippets/yaml-values';
+import type { YamlValue } from '../../proxmox/snippets/yaml-values';
 import { Instances } from './instances';
 import { misuse } from './misuse';
 import { SnippetContent } from './snippet-content';
@@ -46,10 +47,13 @@ export function renderContent(
   const hoist: Hoist = (value) => instances.local(scope, `value-${count++}`, value).own;
   const rendered = isMultipart ? renderMultipart(parts, role, hoist) : renderPart(parts[0]!, role, hoist);
   instances.refuseStrayIterator(parts.flatMap(({ values }) => values));
+  const { checkContent, checkSize } = yamlFeatures();
+  const options = { expressionOf: (value: unknown) => resolveTokens(scope, value), isFragment: parts.length > 1 };
   reportAtSynth(scope, () => [
     ...checkSize(rendered.minimumSize, role),
-    ...parts.flatMap((part) => checkContent(part, role, (value) => resolveTokens(scope, value))),
+    ...parts.flatMap((part) => checkContent(part, role, options)),
   ]);
+  declareContent(instances.construct, { role, parts });
   return rendered;
 }
 
@@ -118,7 +122,7 @@ function templateOf({ bytes, values, origin }: SnippetPart, role: Role, hoist: H
         : `tostring(${hoist(unmasked(scalar))})`;
     return `\${${guard(asYaml(value))}}`;
   };
-  return splitAtValues(text)
+  return yamlFeatures().splitAtValues(text)
     .map((piece) => (typeof piece === 'string' ? unmasked(piece) : quoted(piece)))
     .join('');
 }

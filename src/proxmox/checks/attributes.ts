@@ -1,4 +1,5 @@
-import { asList, Body, isBody, kindOf, Resource } from './resource';
+import { isObject } from '../../common/is-object';
+import { asList, Body, kindOf, Resource } from './resource';
 
 /** An attribute that names storage. */
 export interface Attribute {
@@ -19,6 +20,8 @@ export interface Use {
   readonly path: string;
   readonly value: string;
   readonly isDefault: boolean;
+  /** The block that has the attribute, unless only Terraform knows it. */
+  readonly block?: Body;
 }
 
 const of =
@@ -29,7 +32,10 @@ const of =
     content: content ? content.split(' ') : [],
     fallback,
   });
-const [datastore, volume, mount, cicustom] = [of('datastore'), of('volume'), of('mount'), of('cicustom')];
+const datastore = of('datastore');
+const volume = of('volume');
+const mount = of('mount');
+const cicustom = of('cicustom');
 
 const CONTAINER_ROOT = datastore('disk.datastore_id', 'rootdir', 'local');
 
@@ -109,15 +115,15 @@ export function usesOf({ stack, type, body }: Resource): Use[] {
     if (depth === attribute.steps.length - 1) {
       const isDefault = (block[step] ?? undefined) === undefined;
       const value = isDefault ? attribute.fallback : stack.text(block[step]);
-      if (value) uses.push({ attribute, path: prefix + step, value, isDefault });
+      if (value) uses.push({ attribute, path: prefix + step, value, isDefault, block });
       return;
     }
     if (step !== '*' && block[step] === undefined && block.dynamic === undefined) return;
     for (const key of step === '*' ? blockNames(block) : [step]) {
       stack.blocks(block, key).forEach((inner, index) => {
         const path = Array.isArray(block[key]) ? `${prefix}${key}[${index}]` : prefix + key;
-        if (isBody(inner)) walk(attribute, inner, depth + 1, `${path}.`);
-        else uses.push({ attribute, path, value: stack.unknown(String(inner)), isDefault: false });
+        if (isObject(inner)) walk(attribute, inner, depth + 1, `${path}.`);
+        else uses.push({ attribute, path, value: String(inner), isDefault: false });
       });
     }
   }

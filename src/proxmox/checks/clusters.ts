@@ -1,8 +1,10 @@
-import { Datastore, datastoreFrom } from '../inventory/datastore';
-import { storageTypeCreatedBy } from '../storage-types';
-import { isKnown } from './configuration';
+import { isObject } from '../../common/is-object';
+import { Datastore } from '../inventory/datastore';
+import { DeclaredContent } from '../snippets/part';
+import { ClusterDatastore, datastoreCreatedBy } from './created-datastores';
 import { PlacedFile } from './placed-files';
-import { Body, isBody, Resource, StackReader } from './resource';
+import { Body, haGuestId, kindOf, Resource, StackReader } from './resource';
+import { isKnown } from './unknowns';
 
 export type Inventory = readonly Datastore[];
 
@@ -21,10 +23,20 @@ export interface Provider {
   readonly cluster: Cluster;
 }
 
+export interface ClusterFile extends PlacedFile {
+  readonly provider: Provider;
+  /** Present if a construct of this library made the resource. */
+  readonly declared?: readonly DeclaredContent[];
+}
+
 /** What is known about the providers that share an inventory. */
 export class Cluster {
-  readonly datastores: Map<string, Datastore & { creator?: Resource }>;
-  readonly filesByVolume = new Map<string, Array<PlacedFile & { provider: Provider }>>();
+  readonly datastores: Map<string, ClusterDatastore>;
+  readonly filesByVolume = new Map<string, ClusterFile[]>();
+  /** By the id of the guest that each puts under high availability. */
+  readonly haResources = new Map<string, Resource>();
+  /** The groups and rules that say where such guests run. */
+  readonly haNodeLists: Resource[] = [];
   /** The app creates a datastore whose id is not known yet, so any id may turn out to exist. */
   hasUnnamedDatastore = false;
 
@@ -32,36 +44,19 @@ export class Cluster {
     this.datastores = new Map(inventory?.map((datastore) => [datastore.id, datastore]));
   }
 
-  addDatastoreOf(creator: Resource): void {
-    const { stack, body } = creator;
-    const type = storageTypeCreatedBy(creator.type);
-    if (!type) return;
-    const id = stack.text(body.id);
-    const [content, nodes, shared] = [
-      stack.list(body.content),
-      stack.list(body.nodes),
-      stack.text(body.shared),
-    ];
-    const datastore = datastoreFrom({
-      id,
-      type,
-      content: content.length > 0 ? content : this.datastores.get(id)?.content,
-      nodes: nodes.every(isKnown) ? nodes : undefined,
-      disabled: stack.text(body.disable) === 'true',
-      shared: shared === 'true',
-    });
-    this.datastores.set(id, {
-      ...datastore,
-      content: content.every(isKnown) ? datastore.content : undefined,
-      shared: isKnown(shared) ? datastore.shared : undefined,
-      creator,
-    });
-    this.hasUnnamedDatastore ||= !isKnown(id);
+  addSettingsOf(resource: Resource): void {
+    const { stack, type, body } = resource;
+    if (kindOf(type) === 'haresource') this.haResources.set(haGuestId(stack.text(body.resource_id)), resource);
+    if (['hagroup', 'harule'].includes(kindOf(type))) this.haNodeLists.push(resource);
+    const datastore = datastoreCreatedBy(resource, this.datastores);
+    if (!datastore) return;
+    this.datastores.set(datastore.id, datastore);
+    this.hasUnnamedDatastore ||= !isKnown(datastore.id);
   }
 
-  addFile(file: PlacedFile, provider: Provider): void {
+  addFile(file: ClusterFile): void {
     if (!this.filesByVolume.has(file.volume)) this.filesByVolume.set(file.volume, []);
-    this.filesByVolume.get(file.volume)!.push({ ...file, provider });
+    this.filesByVolume.get(file.volume)!.push(file);
   }
 }
 
@@ -86,7 +81,7 @@ export class Clusters {
   private findProvider(stack: StackReader, address: string): Provider {
     const [name = '', alias] = address.split('.');
     const { main, byAlias } = this.inventories;
-    const siblings = stack.blocks((stack.config.provider ?? {}) as Body, name).filter(isBody);
+    const siblings = stack.blocks((stack.config.provider ?? {}) as Body, name).filter(isObject);
     const body = siblings.find((sibling) => sibling.alias === alias) ?? {};
     const endpoint = endpointOf(stack, body);
 

@@ -1,145 +1,151 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { isObject } from '../../common/is-object';
+import { Expression } from '../../hcl/syntax';
 import { placedFileOf } from './placed-files';
-import { asList, Body, isBody, Resource, StackReader } from './resource';
+import { at, Definitions, parsedTemplate, Reader } from './reader';
+import { addressOf, Body, guestIdOf, isGuest, kindOf, repeats, Resource } from './resource';
+import { isKnown, Unknowns } from './unknowns';
 
-const INTERPOLATION = /(\$\$\{|%%\{|\$\{(?:"(?:[^"\\]|\\.)*"|[^{}"])*\})/;
-const TRAVERSAL = /^[\w-]+(?:\.[\w-]+|\[\d+\]|\["[\w.-]+"\])+$/;
-const UNKNOWN = /\0(\d+)\0/;
 const MAX_REFERENCE_DEPTH = 50;
+const MAX_COUNT = 10_000;
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
-/** Whether a text from `Configuration.text` has no part that only Terraform knows. */
-export function isKnown(text: string): boolean {
-  return !text.includes('\0');
+export interface Stack {
+  readonly name: string;
+  readonly config: Body;
+  /** Where Terraform will run. */
+  readonly folder: string;
 }
 
 /** The stacks of an app, which refer to one another. */
-export class Configurations {
-  readonly all: Configuration[];
-  /** The expressions that cannot be evaluated at synth. */
-  readonly unknowns: string[] = [];
-
-  constructor(stacks: ReadonlyArray<{ name: string; config: Body }>) {
-    this.all = stacks.map(({ name, config }) => new Configuration(name, config, this));
-  }
+export function configurationsOf(stacks: readonly Stack[]): Configuration[] {
+  const unknowns = new Unknowns();
+  const all: Configuration[] = [];
+  for (const stack of stacks) all.push(new Configuration(stack, unknowns, all));
+  return all;
 }
 
-/** A synthesized stack, with as much of Terraform's evaluation as following references takes. */
-export class Configuration implements StackReader {
-  readonly resources: Resource[];
-  private readonly texts = new Map<string, string>();
-  private readonly standIns = new Map<string, string>();
+/** A synthesized stack, which follows references to its locals and its Proxmox resources. */
+export class Configuration implements Definitions {
+  readonly name: string;
+  readonly config: Body;
+  /** Every resource block, once. */
+  readonly blocks: Resource[];
+  private readonly reader: Reader;
+  private readonly instances = new Map<Body, Map<string, Resource> | undefined>();
+  private readonly followed = new Map<string, unknown>();
+  private readonly parsed = new Map<string, Expression | undefined>();
   private depth = 0;
 
   constructor(
-    readonly name: string,
-    readonly config: Body,
-    private readonly app: Configurations,
+    private readonly stack: Stack,
+    readonly unknowns: Unknowns,
+    private readonly app: readonly Configuration[],
   ) {
-    this.resources = Object.entries((config.resource ?? {}) as Record<string, Record<string, Body>>)
-      .flatMap(([type, named]) =>
-        Object.entries(named).map(([id, body]) => ({ stack: this, type, name: id, body })),
-      )
-      .filter(({ body }) => isBody(body) && body.count !== 0);
+    this.name = stack.name;
+    this.config = stack.config;
+    this.reader = new Reader(this);
+    this.blocks = Object.entries((this.config.resource ?? {}) as Record<string, Record<string, Body>>)
+      .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => ({ stack: this.reader, type, name, body })))
+      .filter(({ body }) => isObject(body) && body.count !== 0);
   }
 
-  /**
-   * A value as text, which is empty if it is unset. Each part that only Terraform knows becomes a stand-in,
-   * the same one for the same expression, so the known parts around it can still be checked.
-   */
-  text(value: unknown): string {
-    if (typeof value !== 'string') return String(value ?? '');
-    if (!value.includes('{')) return value;
-    let text = this.texts.get(value);
-    if (text === undefined) this.texts.set(value, (text = this.evaluateTemplate(value)));
-    return text;
+  /** The Proxmox resources. One whose `for_each` or `count` is known occurs once for each instance. */
+  proxmoxResources(): Resource[] {
+    return this.blocks
+      .filter(({ type }) => kindOf(type))
+      .flatMap((block) => {
+        const instances = this.instancesOf(block);
+        return instances ? [...instances.values()] : [{ ...block, isRepeated: repeats(block.body) }];
+      });
   }
 
-  /** A list's items as texts. A list that only Terraform knows gives one stand-in. */
-  list(value: unknown): string[] {
-    return asList(this.dereference(value)).map((item) => this.text(item));
-  }
-
-  /** The blocks named `key`, dynamic ones included. An expression that stands for blocks is left a string. */
-  blocks(body: Body, key: string): unknown[] {
-    const found = asList(this.dereference(body[key]));
-    if (!body.dynamic) return found;
-    const dynamic = asList(body.dynamic).flatMap((blocks) => (blocks as Body)[key] ?? []);
-    return [...found, ...dynamic.flatMap((block) => (block as Body).content ?? [])];
-  }
-
-  unknown(source: string): string {
-    const expression = source.replace(/^\$\{(.*)\}$/s, '$1');
-    let standIn = this.standIns.get(expression);
-    if (!standIn) this.standIns.set(expression, (standIn = `\0${this.app.unknowns.push(expression) - 1}\0`));
-    return standIn;
-  }
-
-  /** A text for a message, with its expressions put back. */
-  show(text: string): string {
-    return text.replace(new RegExp(UNKNOWN, 'g'), (_, index) => `\${${this.app.unknowns[Number(index)]}}`);
-  }
-
-  /** Follows a reference to a local list or object. */
-  private dereference(value: unknown): unknown {
-    const name = typeof value === 'string' ? /^\$\{local\.([\w-]+)\}$/.exec(value)?.[1] : undefined;
-    const local = name && at(this.config, ['locals', name]);
-    return typeof local === 'object' ? local : value;
-  }
-
-  private evaluateTemplate(template: string): string {
-    const pieces = template.split(INTERPOLATION);
-    const isTooComplex = pieces.some((piece, index) => index % 2 === 0 && /[$%]\{/.test(piece));
-    if (isTooComplex || this.depth > MAX_REFERENCE_DEPTH) return this.unknown(template);
-    this.depth++;
-    const texts = pieces.map((piece, index) => {
-      if (index % 2 === 0) return piece;
-      if (!piece.endsWith('}')) return piece.slice(1);
-      const expression = piece.slice(2, -1).trim();
-      return this.evaluate(expression) ?? this.unknown(expression);
-    });
-    this.depth--;
-    return texts.join('');
-  }
-
-  private evaluate(expression: string): string | undefined {
-    const [, wrapped] = /^(?:sensitive|nonsensitive|tostring)\(([^()]*)\)$/.exec(expression) ?? [];
-    if (wrapped) return this.evaluate(wrapped);
-    if (/^"(?:[^"\\{]|\\[nrt"\\]|\\u[\da-f]{4})*"$/.test(expression)) return JSON.parse(expression);
-    if (!TRAVERSAL.test(expression)) return undefined;
-    const [root = '', name = '', ...steps] = expression.match(/(?<=\[")[\w.-]+|[\w-]+/g) ?? [];
-    if (root === 'local') return this.scalar(at(this.config, ['locals', name, ...steps]));
-    if (root === 'data') return name === 'terraform_remote_state' ? this.crossStack(steps) : undefined;
-
-    const body = at(this.config, ['resource', root, name]);
-    if (!isBody(body)) return undefined;
-    const path = body.count === undefined && body.for_each === undefined ? steps : steps.slice(1);
-    const file = placedFileOf({ stack: this, type: root, name, body });
-    if (file && path[0] === 'id') return file.volume;
-    if (file && path[0] === 'file_name') return file.fileName;
+  lookUp(names: string[]): unknown {
+    const [root = '', name = '', ...steps] = names;
+    if (root === 'path') return name === 'module' || name === 'root' ? '.' : undefined;
+    if (root === 'local') {
+      const local = this.followOnce([root, name], () => this.reader.value(at(this.config, ['locals', name])));
+      return at(local, steps);
+    }
+    if (root === 'data' && name === 'terraform_remote_state') return this.followOnce(names, () => this.crossStack(steps));
     // Other providers may rewrite what they are given.
-    return root.startsWith('proxmox_') ? this.scalar(at(body, path)) : undefined;
+    return kindOf(root) ? this.followOnce(names, () => this.attribute(root, name, steps)) : undefined;
+  }
+
+  parse(template: string): Expression | undefined {
+    if (!this.parsed.has(template)) this.parsed.set(template, parsedTemplate(template));
+    return this.parsed.get(template);
+  }
+
+  readFile(name: string): Buffer | undefined {
+    const file = path.resolve(this.stack.folder, name);
+    try {
+      const stats = fs.statSync(file);
+      return stats.isFile() && stats.size <= MAX_FILE_BYTES ? fs.readFileSync(file) : undefined;
+    } catch {
+      // It may be written before the apply, or lie on the machine that applies.
+      return undefined;
+    }
+  }
+
+  /** A reference that leads back to itself is not known. */
+  private followOnce(names: string[], follow: () => unknown): unknown {
+    const key = JSON.stringify(names);
+    if (!this.followed.has(key) && this.depth < MAX_REFERENCE_DEPTH) {
+      this.followed.set(key, undefined);
+      this.depth++;
+      this.followed.set(key, follow());
+      this.depth--;
+    }
+    return this.followed.get(key);
+  }
+
+  private attribute(type: string, name: string, steps: string[]): unknown {
+    const body = at(this.config, ['resource', type, name]);
+    if (!isObject(body)) return undefined;
+    const block = { stack: this.reader, type, name, body };
+    const resource = repeats(body) ? this.instance(block, steps[0] ?? '') : block;
+    const [first, ...rest] = repeats(body) ? steps.slice(1) : steps;
+    if (!resource || first === undefined) return undefined;
+    if (isGuest(resource) && (first === 'id' || first === 'vm_id')) return guestIdOf(resource);
+    const file = first === 'id' || first === 'file_name' ? placedFileOf(resource) : undefined;
+    if (file) return first === 'id' ? file.volume : file.fileName;
+    return resource.stack.value(at(body, [first, ...rest]));
+  }
+
+  /** Without both a known key and known instances, it is the block, in which `each` and `count` are unknown. */
+  private instance(block: Resource, key: string): Resource | undefined {
+    const instances = isKnown(key) ? this.instancesOf(block) : undefined;
+    return instances ? instances.get(key) : block;
+  }
+
+  private instancesOf(block: Resource): Map<string, Resource> | undefined {
+    if (!this.instances.has(block.body)) {
+      const members = this.followOnce([addressOf(block)], () => this.membersOf(block.body)) as Members | undefined;
+      const instances = members?.map(([key, variables]): [string, Resource] => [
+        key,
+        { ...block, stack: this.reader.within(key, variables) },
+      ]);
+      this.instances.set(block.body, instances && new Map(instances));
+    }
+    return this.instances.get(block.body);
+  }
+
+  private membersOf({ for_each, count }: Body): Members | undefined {
+    if (for_each !== undefined) return this.reader.members(for_each)?.map(([key, value]) => [key, { each: { key, value } }]);
+    const length = this.reader.value(count);
+    if (typeof length !== 'number' || length > MAX_COUNT) return undefined;
+    return Array.from({ length }, (_, index) => [String(index), { count: { index } }]);
   }
 
   /** Follows the outputs that cdktf creates for a reference to another stack. */
-  private crossStack([remoteState = '', , output = '']: string[]): string | undefined {
+  private crossStack([remoteState = '', , output = '', ...steps]: string[]): unknown {
     const simplified = (name: string) => name.replace(/[^\w-]/g, '');
-    const origin = this.app.all.find(
-      ({ name }) => remoteState === simplified(`cross-stack-reference-input-${name}`),
-    );
-    return origin?.scalar(at(origin.config, ['output', output, 'value']));
-  }
-
-  private scalar(value: unknown): string | undefined {
-    return value === undefined || typeof value === 'object' ? undefined : this.text(value);
+    const origin = this.app.find(({ name }) => remoteState === simplified(`cross-stack-reference-input-${name}`));
+    return at(origin?.reader.value(at(origin.config, ['output', output, 'value'])), steps);
   }
 }
 
-/** JSON may give a single block as an object, which references still index with `[0]`. */
-function at(root: unknown, steps: string[]): unknown {
-  let value = root;
-  for (const step of steps) {
-    if (typeof value !== 'object' || value === null) return undefined;
-    if (Object.hasOwn(value, step)) value = (value as Body)[step];
-    else if (step !== '0') return undefined;
-  }
-  return value;
-}
+/** The key of each instance, with the variables that Terraform gives it. */
+type Members = Array<[key: string, variables: Body]>;

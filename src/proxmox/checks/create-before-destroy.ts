@@ -1,8 +1,12 @@
 import { defineRule, finding } from '../../common/finding';
+import { isObject } from '../../common/is-object';
 import { hasHash } from '../file-names';
-import { Configuration, isKnown } from './configuration';
+import { Configuration } from './configuration';
 import { PlacedFile } from './placed-files';
-import { asList, Body, describe, isBody, Report, Resource } from './resource';
+import { at } from './reader';
+import { referencesIn } from './references';
+import { addressOf, asList, Body, describe, Report, Resource } from './resource';
+import { isKnown } from './unknowns';
 
 const FIXED_NAME = defineRule({
   id: 'datastore-create-before-destroy',
@@ -12,8 +16,6 @@ const FIXED_NAME = defineRule({
     'on it. Replacing it fails, or uploads the new file and then deletes it.',
 });
 
-const ADDRESS = /(?<![\w.-])(?:data\.|ephemeral\.)?[\w-]+\.[\w-]+/g;
-
 export function checkCreateBeforeDestroy(stack: Configuration, files: PlacedFile[], report: Report): void {
   const fixed = files.filter(({ fileName }) => isKnown(fileName) && !hasHash(fileName));
   if (fixed.length === 0) return;
@@ -22,7 +24,7 @@ export function checkCreateBeforeDestroy(stack: Configuration, files: PlacedFile
     const origin = origins.get(addressOf(resource));
     if (!origin) continue;
     const how =
-      origin === resource
+      origin.body === resource.body
         ? 'has create_before_destroy'
         : `inherits create_before_destroy from ${describe(origin)}`;
     report(
@@ -43,39 +45,27 @@ export function checkCreateBeforeDestroy(stack: Configuration, files: PlacedFile
 /** Terraform spreads the setting to everything that a resource depends on, however indirectly. */
 function inheritedFrom(stack: Configuration): Map<string, Resource> {
   const hasOwn = ({ body }: Resource) =>
-    asList(body.lifecycle).some((lifecycle) => isBody(lifecycle) && lifecycle.create_before_destroy === true);
-  const origins = new Map(stack.resources.filter(hasOwn).map((resource) => [addressOf(resource), resource]));
+    asList(body.lifecycle).some((lifecycle) => isObject(lifecycle) && lifecycle.create_before_destroy === true);
+  const origins = new Map(stack.blocks.filter(hasOwn).map((resource) => [addressOf(resource), resource]));
   // A map's iterator also visits the entries that are added on the way.
   for (const [address, origin] of origins) {
-    for (const dependency of referencesIn(definitionOf(address, stack.config))) {
+    for (const dependency of referencesIn(definitionOf(address, stack.config)).map(referredAddress)) {
       if (!origins.has(dependency)) origins.set(dependency, origin);
     }
   }
   return origins;
 }
 
-function addressOf({ type, name }: Resource): string {
-  return `${type}.${name}`;
+/** Their addresses have three names, where others have two. */
+const TYPED_BLOCKS = ['data', 'ephemeral'];
+
+function referredAddress(names: string[]): string {
+  return names.slice(0, TYPED_BLOCKS.includes(names[0]!) ? 3 : 2).join('.');
 }
 
 function definitionOf(address: string, config: Body): unknown {
   const [root = '', ...names] = address.split('.');
-  const steps = { local: ['locals'], module: [root], data: [root], ephemeral: [root] }[root];
-  const path = [...(Array.isArray(steps) ? steps : ['resource', root]), ...names];
-  return path.reduce<unknown>((value, step) => (isBody(value) ? value[step] : undefined), config);
-}
-
-function referencesIn(value: unknown, isBare = false, found: string[] = []): string[] {
-  if (typeof value === 'string') {
-    if (isBare || value.includes('${')) for (const address of value.match(ADDRESS) ?? []) found.push(address);
-  } else if (typeof value === 'object' && value !== null) {
-    for (const key in value) {
-      referencesIn(
-        (value as Body)[key],
-        isBare || key === 'depends_on' || key === 'replace_triggered_by',
-        found,
-      );
-    }
-  }
-  return found;
+  if (root === 'local') return at(config, ['locals', ...names]);
+  const isResource = root !== 'module' && !TYPED_BLOCKS.includes(root);
+  return at(config, [...(isResource ? ['resource'] : []), root, ...names]);
 }

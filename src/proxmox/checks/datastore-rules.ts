@@ -4,8 +4,8 @@ import { Datastore } from '../inventory/datastore';
 import { WITHOUT_SNIPPETS } from '../snippet-alternative';
 import { STORAGE_TYPES } from '../storage-types';
 import { Cluster } from './clusters';
-import { isKnown } from './configuration';
 import { describe, listOf, Resource } from './resource';
+import { isKnown } from './unknowns';
 
 const UNKNOWN = defineRule({
   id: 'datastore-unknown',

@@ -1,4 +1,5 @@
-import { Body, isBody, kindOf, Resource } from './resource';
+import { isObject } from '../../common/is-object';
+import { Body, kindOf, Resource } from './resource';
 
 /** A file that a resource puts on a datastore. Its texts may have unknown parts. */
 export interface PlacedFile {
@@ -11,6 +12,8 @@ export interface PlacedFile {
   readonly volume: string;
   /** The content, where it is in the configuration. */
   readonly data?: unknown;
+  /** The local file that is uploaded, or its URL. */
+  readonly path?: string;
 }
 
 /** How bpg guesses a content type that is left out. */
@@ -27,34 +30,35 @@ const IMAGE_ENDING = /\.(iso|img|qcow2|raw|vmdk|ova|tar|gz|xz|zst|bz2|lzo)$/i;
 export function placedFileOf(resource: Resource): PlacedFile | undefined {
   const { stack, type, name, body } = resource;
   const text = (attribute: string, block: Body = body) => stack.text(block[attribute]);
-  const placed = (content = '', fileName = '', data?: unknown): PlacedFile => {
-    const [nodeAttribute, datastoreAttribute] =
-      'pve_node' in body ? ['pve_node', 'storage'] : ['node_name', 'datastore_id'];
+  const placed = (content = '', fileName = '', origin: Pick<PlacedFile, 'data' | 'path'> = {}): PlacedFile => {
+    const isTelmate = 'pve_node' in body;
+    const datastoreAttribute = isTelmate ? 'storage' : 'datastore_id';
     const datastore = text(datastoreAttribute);
     content ||= stack.unknown(`${type}.${name}.content_type`);
     fileName ||= stack.unknown(`${type}.${name}.file_name`);
     const volume = `${datastore}:${content}/${fileName}`;
     return {
       resource,
-      node: text(nodeAttribute),
+      node: text(isTelmate ? 'pve_node' : 'node_name'),
       datastore,
       datastoreAttribute,
       content,
       fileName,
       volume,
-      data,
+      ...origin,
     };
   };
 
   switch (kindOf(type)) {
     case 'file': {
-      const [source = {}] = [
+      const [sourceBlock = {}] = [
         ...stack.blocks(body, 'source_raw'),
         ...stack.blocks(body, 'source_file'),
-      ].filter(isBody);
-      const origin = text('path', source) || text('file_name', source);
+      ].filter(isObject);
+      const path = text('path', sourceBlock);
+      const origin = path || text('file_name', sourceBlock);
       const content = text('content_type') || CONTENT_BY_ENDING.find(([ending]) => ending.test(origin))?.[1];
-      return placed(content, text('file_name', source) || lastSegment(origin), source.data);
+      return placed(content, text('file_name', sourceBlock) || lastSegment(origin), { data: sourceBlock.data, path });
     }
     case 'download_file': {
       const published = lastSegment(text('url'));

@@ -1,7 +1,7 @@
 import { defineRule, finding, RuleFinding } from '../../common/finding';
+import { isObject } from '../../common/is-object';
 import { WITHOUT_SNIPPETS } from '../snippet-alternative';
 import { Provider } from './clusters';
-import { isBody } from './resource';
 
 const NO_SSH = defineRule({
   id: 'datastore-no-ssh',
@@ -20,7 +20,7 @@ export function checkSsh({ address, body }: Provider, env: NodeJS.ProcessEnv): R
     Boolean(body[name.toLowerCase()] || env[`PROXMOX_VE_${name}`] || env[`PM_VE_${name}`]);
   const hasBlock = [body.ssh, body.dynamic]
     .flat()
-    .some((block) => (isBody(block) ? Object.keys(block).length : block));
+    .some((block) => (isObject(block) ? Object.keys(block).length : block));
   // The API's password is also used for SSH, unless a token takes its place.
   const hasPassword = isSet('PASSWORD') && !isSet('API_TOKEN');
   if (hasBlock || hasPassword || ['SSH_AGENT', 'SSH_PASSWORD', 'SSH_PRIVATE_KEY'].some(isSet)) return [];

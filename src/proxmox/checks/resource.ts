@@ -1,17 +1,25 @@
 import { RuleFinding } from '../../common/finding';
+import { isObject } from '../../common/is-object';
 
 /** A block in Terraform's JSON syntax. */
 export type Body = Readonly<Record<string, unknown>>;
 
-/** How a resource's values are read in its stack. `Configuration` implements and explains it. */
+/** Reads the values of one resource instance. A part that only Terraform knows becomes a stand-in: see unknowns.ts. */
 export interface StackReader {
   readonly name: string;
   readonly config: Body;
-  text(value: unknown): string;
-  list(value: unknown): string[];
+  value(json: unknown): unknown;
+  /** Empty if the value is unset. */
+  text(json: unknown): string;
+  /** A list that only Terraform knows gives one stand-in. */
+  list(json: unknown): string[];
+  /** The blocks named `key`, dynamic ones included. Blocks that only Terraform knows give one stand-in. */
   blocks(body: Body, key: string): unknown[];
-  unknown(source: string): string;
+  unknown(expression: string): string;
+  /** A text for a message, with its expressions put back. */
   show(text: string): string;
+  /** A file as Terraform would find it, if it is there at synth. */
+  readFile(path: string): Buffer | undefined;
 }
 
 export interface Resource {
@@ -19,12 +27,39 @@ export interface Resource {
   readonly type: string;
   readonly name: string;
   readonly body: Body;
+  /** Whether it stands for instances of which only Terraform knows the number. */
+  readonly isRepeated?: boolean;
 }
 
 export type Report = (resource: Resource, found: RuleFinding) => void;
 
-export function isBody(value: unknown): value is Body {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+export function isTemplate(json: unknown): json is string {
+  return typeof json === 'string' && (json.includes('${') || json.includes('%{'));
+}
+
+export function repeats({ count, for_each }: Body): boolean {
+  return count !== undefined || for_each !== undefined;
+}
+
+export function firstBlock({ stack }: Resource, body: Body, key: string): Body | undefined {
+  return stack.blocks(body, key).find(isObject);
+}
+
+export function addressOf({ type, name }: Resource): string {
+  return `${type}.${name}`;
+}
+
+export function isGuest({ type }: Resource): boolean {
+  return ['vm', 'container'].includes(kindOf(type));
+}
+
+export function guestIdOf(guest: Resource): string {
+  return guest.stack.text(guest.body.vm_id) || guest.stack.unknown(`${addressOf(guest)}.vm_id`);
+}
+
+/** The number in an id such as `vm:100`. */
+export function haGuestId(resourceId: string): string {
+  return resourceId.replace(/^(vm|ct):/, '');
 }
 
 /** JSON gives one block as it is, and several as a list. This is much faster than `flat`. */

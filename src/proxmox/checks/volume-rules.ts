@@ -3,9 +3,9 @@ import { missingEnding } from '../file-names';
 import { MAX_TOTAL_BYTES } from '../snippets/limits';
 import { Use } from './attributes';
 import { Provider } from './clusters';
-import { isKnown } from './configuration';
 import { checkDemand, checkNodes, Demand, Skip } from './datastore-rules';
 import { describe, listOf, Resource } from './resource';
+import { isKnown } from './unknowns';
 
 const WRONG_EXTENSION = defineRule({
   id: 'datastore-wrong-extension',

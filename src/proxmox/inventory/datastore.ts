@@ -45,6 +45,6 @@ export function parseFlag(value: unknown): boolean | undefined {
   return /^(0|off|no|false)$/i.test(String(value)) ? false : undefined;
 }
 
-export function malformed(source: string, line: number, problem: string): UserError {
-  return new UserError(`${source}:${line}: ${problem}.`);
+export function malformed(file: string, line: number, problem: string): UserError {
+  return new UserError(`${file}:${line}: ${problem}.`);
 }

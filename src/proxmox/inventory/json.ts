@@ -1,5 +1,7 @@
-import { errorMessage, UserError } from '../../common/errors';
-import { lineAt } from '../line-at';
+import { HclError } from '../../hcl/error';
+import { literalValue } from '../../hcl/literal';
+import { parseJson } from '../../hcl/parse';
+import { Expression } from '../../hcl/syntax';
 import { Datastore, datastoreFrom, datastoreIdProblem, malformed, parseFlag, splitList } from './datastore';
 
 const VERSION = 1;
@@ -8,11 +10,12 @@ type Path = Array<string | number>;
 type Refuse = (path: Path, problem: string) => never;
 
 /** Reads a reply of the API, the output of `pvesh`, or what `formatInventory` wrote. */
-export function parseInventoryJson(text: string, source: string): Datastore[] {
+export function parseInventoryJson(text: string, file: string): Datastore[] {
+  const tree = parseWithLines(text, file);
   const refuse: Refuse = (path, problem) => {
-    throw malformed(source, lineOf(text, path), problem);
+    throw malformed(file, lineOf(tree, path), problem);
   };
-  const root = parseJson(text, source) as { version?: unknown; datastores?: unknown; data?: unknown } | null;
+  const root = literalValue(tree) as { version?: unknown; datastores?: unknown; data?: unknown } | null;
   const isOurs = root?.version !== undefined || root?.datastores !== undefined;
   if (isOurs && root.version !== VERSION) {
     refuse(
@@ -79,39 +82,19 @@ function toDatastore(entry: Record<string, unknown>, refuse: Refuse): Datastore 
   });
 }
 
-function parseJson(text: string, source: string): unknown {
+function parseWithLines(text: string, file: string): Expression {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
-    throw syntaxError(text, source, errorMessage(error));
+    if (!(error instanceof HclError)) throw error;
+    throw malformed(file, error.line, `this is not valid JSON. ${error.problem.replace(/\.$/, '')}`);
   }
 }
 
-/** V8 often names no position and quotes the text instead, so the place is found by bisection. */
-function syntaxError(text: string, source: string, message: string): UserError {
-  const isUnfinished = (start: string) => {
-    try {
-      JSON.parse(start);
-      return true;
-    } catch (error) {
-      const position = /at position (\d+)/.exec(errorMessage(error))?.[1];
-      return position ? Number(position) >= start.length : /end of JSON/.test(errorMessage(error));
-    }
-  };
-  let good = 0;
-  let bad = text.trimEnd().length;
-  while (bad - good > 1) {
-    const middle = (good + bad) >> 1;
-    if (isUnfinished(text.slice(0, middle))) good = middle;
-    else bad = middle;
-  }
-  const problem = message.replace(/(, (\.\.\.)?"|( in JSON)? at position ).*/s, '');
-  return malformed(source, lineAt(text, good), `this is not valid JSON (${problem})`);
-}
-
-/** JSON is YAML, whose parser keeps positions. */
-function lineOf(text: string, path: Path): number {
-  const { parseDocument, isNode } = require('yaml') as typeof import('yaml');
-  const node = parseDocument(text, { uniqueKeys: false }).getIn(path, true);
-  return lineAt(text, (isNode(node) && node.range?.[0]) || 0);
+/** The line of the value at `path`, or of the last value on the way to it. */
+function lineOf(node: Expression, [step, ...rest]: Path): number {
+  let inner: Expression | undefined;
+  if (node.kind === 'tuple') inner = node.items[Number(step)];
+  if (node.kind === 'object') inner = node.entries.find(({ key }) => literalValue(key) === step)?.value;
+  return inner ? lineOf(inner, rest) : node.line;
 }

@@ -21,13 +21,13 @@ export function readInventory(file: string): Datastore[] {
   return parseInventory(new TextDecoder().decode(bytes), file);
 }
 
-function parseInventory(text: string, source: string): Datastore[] {
+function parseInventory(text: string, file: string): Datastore[] {
   if (text.includes('\0')) {
-    throw new UserError(`${source}:1: this is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
+    throw new UserError(`${file}:1: this is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
   }
-  if (!text.trim()) throw new UserError(`The inventory ${source} is empty.`);
+  if (!text.trim()) throw new UserError(`The inventory ${file} is empty.`);
   const isJson = /^\s*[[{]|"storage"\s*:/.test(text);
-  const datastores = isJson ? parseInventoryJson(text, source) : parseStorageCfg(text, source);
-  if (datastores.length === 0) throw new UserError(`${source} lists no datastore. ${EMPTY_LIST_ADVICE}`);
+  const datastores = isJson ? parseInventoryJson(text, file) : parseStorageCfg(text, file);
+  if (datastores.length === 0) throw new UserError(`${file} lists no datastore. ${EMPTY_LIST_ADVICE}`);
   return datastores;
 }

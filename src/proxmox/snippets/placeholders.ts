@@ -18,6 +18,11 @@ export function isOnlyPlaceholders(text: string): boolean {
   return hasPlaceholder(text) && !text.replace(PLACEHOLDER, '').trim();
 }
 
+/** Whether a placeholder stands where its value, put in as it is, may bring lines of YAML. */
+export function mayBringLines(text: string): boolean {
+  return new RegExp(`(^[ \\t]*|:)${PLACEHOLDER.source}`, 'm').test(text);
+}
+
 /** The text's pieces, with each placeholder as its index. */
 export function splitAtPlaceholders(text: string): Array<string | number> {
   return text

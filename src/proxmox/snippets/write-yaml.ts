@@ -33,7 +33,9 @@ function writeLines(value: unknown, depth: number): string[] {
   return definedEntries(value).flatMap(([name, member]) => {
     const key = writeOneLine(name);
     // YAML limits a key without a question mark to 1024 characters.
-    const [explicitKey, start] = key.length > 1000 ? [[`? ${key}`], ':'] : [[], `${key}:`];
+    const isLong = key.length > 1000;
+    const explicitKey = isLong ? [`? ${key}`] : [];
+    const start = isLong ? ':' : `${key}:`;
     const lines = writeLines(member, depth + 1);
     if (isCollection(member)) return [...explicitKey, start, ...indented(lines)];
     return [...explicitKey, `${start} ${lines[0]}`, ...indented(lines.slice(1))];
@@ -44,6 +46,7 @@ function isCollection(value: unknown): value is object {
   return Array.isArray(value) ? value.length > 0 : isPlainObject(value) && definedEntries(value).length > 0;
 }
 
+/** Unlike `isObject`, it takes the instances of a user's own classes too, and no Date, Map or Buffer. */
 export function isPlainObject(value: unknown): value is object {
   return Object.prototype.toString.call(value) === '[object Object]';
 }
