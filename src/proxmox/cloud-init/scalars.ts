@@ -65,7 +65,7 @@ function asMode(kind: YamlNode['kind'], written: string): Mismatch | undefined {
   if (written.startsWith('0')) return { isTolerated: true, remedy: `Write "${written}", with the quotes.` };
   const octal = Number(written).toString(8).padStart(4, '0');
   // JavaScript's 0o644 arrives as 420. Of these modes, the decimal digits are none that anybody would choose.
-  if (/^0([67][0-7][0145]|[45][045][045])$/.test(octal) && !/^[4-7][045][045]$/.test(written)) {
+  if (/^0([67][0-7][0145]|666|777|[45][045][045])$/.test(octal) && !/^[4-7][045][045]$/.test(written)) {
     return { isTolerated: true, remedy: `Write "${octal}", with the quotes.` };
   }
   return {
