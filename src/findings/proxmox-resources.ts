@@ -15,7 +15,9 @@ export function declareContent(owner: IConstruct, content: DeclaredContent): voi
   stateOf(owner.node.root, 'checks-declared-content', () =>
     addSynthCheck(owner, ({ stacks, report }) => {
       const { constructOf, contentOf } = constructsIn(stacks);
-      yamlFeatures().checkOwnContent(stacks, contentOf, (resource, found) => report(constructOf(resource), [found]));
+      yamlFeatures().checkOwnContent(stacks, contentOf, (resource, found) =>
+        report(constructOf(resource), [found]),
+      );
     }),
   );
 }
@@ -25,6 +27,10 @@ export function constructsIn(stacks: CheckRun['stacks']): {
   contentOf: ContentOf;
 } {
   const stacksByName = new Map(stacks.map((stack) => [stack.name, stack]));
-  const constructOf = ({ stack, type, name }: Resource) => stacksByName.get(stack.name)!.constructOf(name, type);
-  return { constructOf, contentOf: (resource) => existingStateOf(constructOf(resource).node.scope!, CONTENT) };
+  const constructOf = ({ stack, type, name }: Resource) =>
+    stacksByName.get(stack.name)!.constructOf(name, type);
+  return {
+    constructOf,
+    contentOf: (resource) => existingStateOf(constructOf(resource).node.scope!, CONTENT),
+  };
 }

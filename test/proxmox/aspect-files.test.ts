@@ -27,7 +27,12 @@ function otherStack(app, settings = {}) {
 describe('file names and attributes', () => {
   test.each([
     ['import', 'noble.img', {}, ['datastore-wrong-extension']],
-    ['iso', 'disk.qcow2.xz', { decompression_algorithm: 'zst', overwrite: false }, ['datastore-wrong-extension']],
+    [
+      'iso',
+      'disk.qcow2.xz',
+      { decompression_algorithm: 'zst', overwrite: false },
+      ['datastore-wrong-extension'],
+    ],
     ['vztmpl', 'a.tar.zst', { file_name: 'a.zip' }, ['datastore-wrong-extension']],
     ['import', 'noble.img', { file_name: 'noble.qcow2' }, []],
     ['iso', 'A.ISO?mirror=1.zip', {}, []],
@@ -68,7 +73,10 @@ describe('file names and attributes', () => {
     const findings = check((stack) => {
       const slots = ['user', 'vendor', 'network', 'meta'].map((id) => {
         const content = SnippetContent.fromText('#cloud-config\n#PASSWORD=${A}'.padEnd(size));
-        return [`${id}_data_file_id`, snippet(stack, content, { id, role: `${id}-data`, datastoreId: 'files' }).fileId];
+        return [
+          `${id}_data_file_id`,
+          snippet(stack, content, { id, role: `${id}-data`, datastoreId: 'files' }).fileId,
+        ];
       });
       vm(stack, { initialization: { datastore_id: 'nas', ...Object.fromEntries(slots) } });
     });

@@ -19,7 +19,7 @@ test('one snippet goes to several nodes, before the VMs that use it', async () =
   await site.deploy((stack) => {
     const { fileId } = snippet(
       stack,
-      { a: 1 },
+      { hostname: 'a' },
       { fileName: 'web.yaml', additionalNodeNames: ['pve2', 'pve3'] },
     );
     vm(stack, { node_name: 'pve3', initialization: { vendor_data_file_id: fileId } });
@@ -184,7 +184,7 @@ test('a snippet can wait for a resource, and a resource for a snippet', async ()
     const data = snippet(stack, {}, { fileName: 'web.yaml', dependsOn: [vm(stack)] });
     vm(
       stack,
-      { vm_id: 101, hook_script_file_id: 'local:snippets/web.yaml' },
+      { vm_id: 101, initialization: { user_data_file_id: 'local:snippets/web.yaml' } },
       { id: 'last', dependsOn: [data] },
     );
   });

@@ -1,5 +1,5 @@
 import { Fn, TerraformVariable, Token } from 'cdktf';
-import { SnippetContent, SnippetRole } from 'cdktf-groundwork';
+import { SnippetContent, SnippetRole, Suppressions } from 'cdktf-groundwork';
 import fc from 'fast-check';
 import { writeYaml } from '../../src/proxmox/snippets/write-yaml';
 import { BUILD_TIMEOUT } from '../support/go-provider';
@@ -130,6 +130,7 @@ describe.each([{ engine: 'terraform' }, { engine: 'tofu', hcl: true }] as const)
         `#cloud-config\n# for ${value}\nplain: ${value}\nsingle: 'it''s ${value}'\ndouble: "${value}"\nflow: [a${value}, b]\n` +
         `block: |\n  $A \${B}${value}\n  end\n\nfolded: >-\n  ${value}\n  end\nlast: on\n`;
       site.synth((stack) => {
+        Suppressions.of(stack).add('cloudinit-unknown-key', 'The keys name the cases.');
         const variable = (name: string) => new TerraformVariable(stack, name, {});
         const [texts, port, keys, labels, flag] = ['texts', 'port', 'keys', 'labels', 'flag'].map(variable);
         const values = LOOKALIKES.map((_, index) => Token.asString(Fn.lookupNested(texts.value, [index])));
@@ -196,6 +197,7 @@ describe.each([{ engine: 'terraform' }, { engine: 'tofu', hcl: true }] as const)
       const value = 'a: "b"\n{{ c }} {{{% d %} {#{{{{ e';
       site.project.env.TF_VAR_text = value;
       site.synth((stack) => {
+        Suppressions.of(stack).add('cloudinit-unknown-key', 'The keys name the cases.');
         const { stringValue: token } = new TerraformVariable(stack, 'text', {});
         const texts = {
           jinja:

@@ -35,15 +35,20 @@ export class DatastoreAspect extends CheckingAspect {
 
   constructor(scope: IConstruct, options: DatastoreAspectOptions = {}) {
     super(scope, options);
-    if ('_datastores' in options) throw new UserError('DatastoreAspect takes options. Write new DatastoreAspect(app, { inventory }).');
+    if ('_datastores' in options)
+      throw new UserError('DatastoreAspect takes options. Write new DatastoreAspect(app, { inventory }).');
     const { inventory, inventoriesByAlias = {} } = options;
     if (!isObject(inventoriesByAlias)) {
-      throw new UserError("DatastoreAspect: inventoriesByAlias must be an object, such as { lab: Inventory.fromFile('lab.json') }.");
+      throw new UserError(
+        "DatastoreAspect: inventoriesByAlias must be an object, such as { lab: Inventory.fromFile('lab.json') }.",
+      );
     }
     const aliases = Object.entries(inventoriesByAlias);
     this.inventories = {
       main: inventory === undefined ? undefined : datastoresOf(inventory, 'inventory'),
-      byAlias: new Map(aliases.map(([alias, each]) => [alias, datastoresOf(each, `inventoriesByAlias.${alias}`)])),
+      byAlias: new Map(
+        aliases.map(([alias, each]) => [alias, datastoresOf(each, `inventoriesByAlias.${alias}`)]),
+      ),
     };
   }
 
@@ -61,5 +66,7 @@ export class DatastoreAspect extends CheckingAspect {
 /** It does not go by the class, since the inventory may come from a second copy of this library. */
 function datastoresOf(inventory: Inventory, option: string): Inventory['_datastores'] {
   if (inventory?._datastores) return inventory._datastores;
-  throw new UserError(`DatastoreAspect: ${option} must be an Inventory. Make one with Inventory.fromFile(path) or Inventory.of([...]).`);
+  throw new UserError(
+    `DatastoreAspect: ${option} must be an Inventory. Make one with Inventory.fromFile(path) or Inventory.of([...]).`,
+  );
 }

@@ -48,7 +48,9 @@ export class Inventory {
    */
   static fromFile(path: string): Inventory {
     if (typeof path !== 'string' || Token.isUnresolved(path)) {
-      throw new UserError("Inventory.fromFile reads its file at synth, so it needs a plain path, such as 'datastores.json'.");
+      throw new UserError(
+        "Inventory.fromFile reads its file at synth, so it needs a plain path, such as 'datastores.json'.",
+      );
     }
     return new Inventory(readInventory(path));
   }

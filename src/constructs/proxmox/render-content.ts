@@ -48,7 +48,10 @@ export function renderContent(
   const rendered = isMultipart ? renderMultipart(parts, role, hoist) : renderPart(parts[0]!, role, hoist);
   instances.refuseStrayIterator(parts.flatMap(({ values }) => values));
   const { checkContent, checkSize } = yamlFeatures();
-  const options = { expressionOf: (value: unknown) => resolveTokens(scope, value), isFragment: parts.length > 1 };
+  const options = {
+    expressionOf: (value: unknown) => resolveTokens(scope, value),
+    isFragment: parts.length > 1,
+  };
   reportAtSynth(scope, () => [
     ...checkSize(rendered.minimumSize, role),
     ...parts.flatMap((part) => checkContent(part, role, options)),
@@ -122,7 +125,8 @@ function templateOf({ bytes, values, origin }: SnippetPart, role: Role, hoist: H
         : `tostring(${hoist(unmasked(scalar))})`;
     return `\${${guard(asYaml(value))}}`;
   };
-  return yamlFeatures().splitAtValues(text)
+  return yamlFeatures()
+    .splitAtValues(text)
     .map((piece) => (typeof piece === 'string' ? unmasked(piece) : quoted(piece)))
     .join('');
 }

@@ -45,7 +45,11 @@ interface Subject {
 }
 
 /** Checks every Proxmox resource of an app's synthesized stacks. */
-export function checkStacks(stacks: readonly Stack[], { inventories, env, contentOf }: Surroundings, report: Report): void {
+export function checkStacks(
+  stacks: readonly Stack[],
+  { inventories, env, contentOf }: Surroundings,
+  report: Report,
+): void {
   const clusters = new Clusters(inventories);
   const subjectsByStack = survey(stacks, clusters, contentOf);
   const roles = rolesOfFiles([...subjectsByStack.values()].flat());
@@ -63,7 +67,10 @@ export function checkStacks(stacks: readonly Stack[], { inventories, env, conten
       const context: Context = { ...subject, skip };
       const findings = [
         ...(file ? [...checkFile(file, context), ...checkRawSnippet(file, roles.get(resource.body))] : []),
-        ...uses.flatMap((use) => [...checkUse(use, context), ...checkDiskFormat(resource, use, provider.cluster)]),
+        ...uses.flatMap((use) => [
+          ...checkUse(use, context),
+          ...checkDiskFormat(resource, use, provider.cluster),
+        ]),
         ...checkCloudInitSize(uses, context),
         ...checkCloudInit(subject),
         ...checkHighAvailability(resource, uses, provider.cluster),
@@ -73,7 +80,11 @@ export function checkStacks(stacks: readonly Stack[], { inventories, env, conten
       for (const found of findings) report(resource, found);
     }
     reportSkipped(skipped, report);
-    checkCreateBeforeDestroy(stack, subjects.flatMap(({ file }) => file ?? []), report);
+    checkCreateBeforeDestroy(
+      stack,
+      subjects.flatMap(({ file }) => file ?? []),
+      report,
+    );
   }
   for (const cluster of clusters.all) checkDuplicates(cluster, report);
 }
@@ -88,7 +99,11 @@ export function checkOwnContent(stacks: readonly Stack[], contentOf: ContentOf, 
   }
 }
 
-function survey(stacks: readonly Stack[], clusters: Clusters, contentOf: ContentOf): Map<Configuration, Subject[]> {
+function survey(
+  stacks: readonly Stack[],
+  clusters: Clusters,
+  contentOf: ContentOf,
+): Map<Configuration, Subject[]> {
   const resources = configurationsOf(stacks).map((stack) => [stack, stack.proxmoxResources()] as const);
   const files = new Map<Resource, ClusterFile>();
   // One stack may use what another creates, so all of that is gathered first.

@@ -46,7 +46,8 @@ export class Cluster {
 
   addSettingsOf(resource: Resource): void {
     const { stack, type, body } = resource;
-    if (kindOf(type) === 'haresource') this.haResources.set(haGuestId(stack.text(body.resource_id)), resource);
+    if (kindOf(type) === 'haresource')
+      this.haResources.set(haGuestId(stack.text(body.resource_id)), resource);
     if (['hagroup', 'harule'].includes(kindOf(type))) this.haNodeLists.push(resource);
     const datastore = datastoreCreatedBy(resource, this.datastores);
     if (!datastore) return;

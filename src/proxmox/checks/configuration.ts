@@ -47,7 +47,9 @@ export class Configuration implements Definitions {
     this.config = stack.config;
     this.reader = new Reader(this);
     this.blocks = Object.entries((this.config.resource ?? {}) as Record<string, Record<string, Body>>)
-      .flatMap(([type, named]) => Object.entries(named).map(([name, body]) => ({ stack: this.reader, type, name, body })))
+      .flatMap(([type, named]) =>
+        Object.entries(named).map(([name, body]) => ({ stack: this.reader, type, name, body })),
+      )
       .filter(({ body }) => isObject(body) && body.count !== 0);
   }
 
@@ -68,7 +70,8 @@ export class Configuration implements Definitions {
       const local = this.followOnce([root, name], () => this.reader.value(at(this.config, ['locals', name])));
       return at(local, steps);
     }
-    if (root === 'data' && name === 'terraform_remote_state') return this.followOnce(names, () => this.crossStack(steps));
+    if (root === 'data' && name === 'terraform_remote_state')
+      return this.followOnce(names, () => this.crossStack(steps));
     // Other providers may rewrite what they are given.
     return kindOf(root) ? this.followOnce(names, () => this.attribute(root, name, steps)) : undefined;
   }
@@ -122,7 +125,8 @@ export class Configuration implements Definitions {
 
   private instancesOf(block: Resource): Map<string, Resource> | undefined {
     if (!this.instances.has(block.body)) {
-      const members = this.followOnce([addressOf(block)], () => this.membersOf(block.body)) as Members | undefined;
+      const members = this.followOnce([addressOf(block)], () => this.membersOf(block.body)) as
+        Members | undefined;
       const instances = members?.map(([key, variables]): [string, Resource] => [
         key,
         { ...block, stack: this.reader.within(key, variables) },
@@ -133,7 +137,8 @@ export class Configuration implements Definitions {
   }
 
   private membersOf({ for_each, count }: Body): Members | undefined {
-    if (for_each !== undefined) return this.reader.members(for_each)?.map(([key, value]) => [key, { each: { key, value } }]);
+    if (for_each !== undefined)
+      return this.reader.members(for_each)?.map(([key, value]) => [key, { each: { key, value } }]);
     const length = this.reader.value(count);
     if (typeof length !== 'number' || length > MAX_COUNT) return undefined;
     return Array.from({ length }, (_, index) => [String(index), { count: { index } }]);
@@ -142,7 +147,9 @@ export class Configuration implements Definitions {
   /** Follows the outputs that cdktf creates for a reference to another stack. */
   private crossStack([remoteState = '', , output = '', ...steps]: string[]): unknown {
     const simplified = (name: string) => name.replace(/[^\w-]/g, '');
-    const origin = this.app.find(({ name }) => remoteState === simplified(`cross-stack-reference-input-${name}`));
+    const origin = this.app.find(
+      ({ name }) => remoteState === simplified(`cross-stack-reference-input-${name}`),
+    );
     return at(origin?.reader.value(at(origin.config, ['output', output, 'value'])), steps);
   }
 }

@@ -45,7 +45,9 @@ export function checkCreateBeforeDestroy(stack: Configuration, files: PlacedFile
 /** Terraform spreads the setting to everything that a resource depends on, however indirectly. */
 function inheritedFrom(stack: Configuration): Map<string, Resource> {
   const hasOwn = ({ body }: Resource) =>
-    asList(body.lifecycle).some((lifecycle) => isObject(lifecycle) && lifecycle.create_before_destroy === true);
+    asList(body.lifecycle).some(
+      (lifecycle) => isObject(lifecycle) && lifecycle.create_before_destroy === true,
+    );
   const origins = new Map(stack.blocks.filter(hasOwn).map((resource) => [addressOf(resource), resource]));
   // A map's iterator also visits the entries that are added on the way.
   for (const [address, origin] of origins) {

@@ -26,7 +26,12 @@ export function datastoreCreatedBy(resource: Resource, existing: Existing): Clus
   const id = stack.text(body.name);
   const before = existing.has(id) ? existing.get(id)!.nodes : [];
   const nodes = before && [...new Set([...before, stack.text(body.node_name)])];
-  return datastoreFrom({ id, type: 'zfspool', content: GUEST_DISKS, nodes: nodes?.every(isKnown) ? nodes : undefined });
+  return datastoreFrom({
+    id,
+    type: 'zfspool',
+    content: GUEST_DISKS,
+    nodes: nodes?.every(isKnown) ? nodes : undefined,
+  });
 }
 
 function configuredDatastore(creator: Resource, type: string, existing: Existing): ClusterDatastore {

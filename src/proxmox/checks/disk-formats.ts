@@ -6,7 +6,8 @@ import { Resource } from './resource';
 const UNSUPPORTED = defineRule({
   id: 'datastore-disk-format',
   severity: 'error',
-  summary: 'A new disk is `qcow2` or `vmdk` on storage that holds only raw disks, such as LVM-thin, ZFS or Ceph.',
+  summary:
+    'A new disk is `qcow2` or `vmdk` on storage that holds only raw disks, such as LVM-thin, ZFS or Ceph.',
 });
 const CONVERTED = defineRule({
   id: 'datastore-disk-format-ignored',
@@ -31,7 +32,8 @@ export function checkDiskFormat(guest: Resource, use: Use, cluster: Cluster): Ru
     finding(isCopied ? CONVERTED : UNSUPPORTED, {
       subject: path,
       message: `${path} is ${format}, and the datastore "${guest.stack.show(value)}" is ${type}, which holds only raw disks.`,
-      remedy: 'Set it to "raw". That is the format of the disk on the datastore, whatever an image for it has.',
+      remedy:
+        'Set it to "raw". That is the format of the disk on the datastore, whatever an image for it has.',
     }),
   ];
 }

@@ -27,12 +27,16 @@ export function checkDownload({ resource, content }: PlacedFile): RuleFinding[] 
     return [
       finding(CANNOT_DECOMPRESS, {
         message: `decompression_algorithm is set for ${content} content, and Proxmox decompresses only iso content.`,
-        remedy: "Store it as iso content with a name that ends in .img, and give it as the disk's file_id. ProxmoxImage picks these from a URL.",
+        remedy:
+          "Store it as iso content with a name that ends in .img, and give it as the disk's file_id. ProxmoxImage picks these from a URL.",
       }),
     ];
   }
-  if (stack.text(body.overwrite) !== '' || !(isDecompressed || MOVING_URL.test(stack.text(body.url)))) return [];
-  const when = isDecompressed ? 'on every plan, since it is larger than its download' : 'whenever its publisher puts a new build at the URL';
+  if (stack.text(body.overwrite) !== '' || !(isDecompressed || MOVING_URL.test(stack.text(body.url))))
+    return [];
+  const when = isDecompressed
+    ? 'on every plan, since it is larger than its download'
+    : 'whenever its publisher puts a new build at the URL';
   return [
     finding(OVERWRITE, {
       message: `overwrite is true by default, so the file is replaced ${when}.`,

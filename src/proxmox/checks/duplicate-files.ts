@@ -53,6 +53,7 @@ function duplicate(file: ClusterFile, other: ClusterFile, place: string, isCerta
   return (isCertain ? finding : cannotKnow)(DUPLICATE, {
     subject: file.volume,
     message: `${who} "${file.volume}" on ${place}, and each would overwrite or delete the other's file.${doubt}`,
-    remedy: 'Give each its own file name, or keep one and refer to its id. Shared storage needs only one upload.',
+    remedy:
+      'Give each its own file name, or keep one and refer to its id. Shared storage needs only one upload.',
   });
 }

@@ -15,7 +15,8 @@ import { checkVendorData } from './vendor-data';
 const WRONG_SLOT = defineRule({
   id: 'guest-wrong-slot',
   severity: 'error',
-  summary: "A guest has a SnippetFile in another role than the file's own, such as network data as user data.",
+  summary:
+    "A guest has a SnippetFile in another role than the file's own, such as network data as user data.",
 });
 const HOOK_NOT_EXECUTABLE = defineRule({
   id: 'guest-hook-not-executable',
@@ -25,7 +26,8 @@ const HOOK_NOT_EXECUTABLE = defineRule({
 const SETTING_IGNORED = defineRule({
   id: 'guest-setting-ignored',
   severity: 'warning',
-  summary: 'A VM has `user_account` beside custom user data, or `ip_config` beside network data. The file wins whole.',
+  summary:
+    'A VM has `user_account` beside custom user data, or `ip_config` beside network data. The file wins whole.',
 });
 const REPLACED_ON_EDIT = defineRule({
   id: 'guest-replaced-on-edit',
@@ -35,12 +37,14 @@ const REPLACED_ON_EDIT = defineRule({
 const TWO_DISKS = defineRule({
   id: 'guest-two-cloud-init-disks',
   severity: 'error',
-  summary: 'A VM has a CloudInitDisk and an `initialization` block, and the guest would read only one of them.',
+  summary:
+    'A VM has a CloudInitDisk and an `initialization` block, and the guest would read only one of them.',
 });
 
 export function checkGuestSnippets(guest: Resource, slots: Slot[], cdrom?: ClusterFile): RuleFinding[] {
   const ofFiles = slots.flatMap((slot) => checkRole(slot) ?? checkMode(slot) ?? []);
-  const initialization = kindOf(guest.type) === 'vm' ? firstBlock(guest, guest.body, 'initialization') : undefined;
+  const initialization =
+    kindOf(guest.type) === 'vm' ? firstBlock(guest, guest.body, 'initialization') : undefined;
   if (!initialization) return ofFiles;
   return [
     ...ofFiles,
@@ -72,7 +76,9 @@ function checkMode({ role, path, file }: Slot): RuleFinding | undefined {
   const { stack, body } = file.resource;
   const mode = stack.text(body.file_mode);
   // A SnippetFile's mode for content with tokens is an expression, and executable only in this role.
-  const isExecutable = isKnown(mode) ? (parseInt(mode, 8) & 0o111) !== 0 : file.declared?.[0]?.role !== 'user-data';
+  const isExecutable = isKnown(mode)
+    ? (parseInt(mode, 8) & 0o111) !== 0
+    : file.declared?.[0]?.role !== 'user-data';
   if (isExecutable) return undefined;
   const lacksRole = file.declared?.[0]?.role === 'user-data';
   return finding(HOOK_NOT_EXECUTABLE, {
@@ -96,16 +102,30 @@ function checkIgnoredSettings(guest: Resource, initialization: Body, slots: Slot
         })
       : [];
   return [
-    ignored('user_account', 'user-data', 'Put the user and the keys into the user data, or give that file as vendor data.'),
-    ignored('ip_config', 'network-data', 'Put the addresses into the network data, or remove one of the two.'),
+    ignored(
+      'user_account',
+      'user-data',
+      'Put the user and the keys into the user data, or give that file as vendor data.',
+    ),
+    ignored(
+      'ip_config',
+      'network-data',
+      'Put the addresses into the network data, or remove one of the two.',
+    ),
   ].flat();
 }
 
-function checkReplacement(guest: Resource, initialization: Body, { role, path, file }: Slot): RuleFinding | undefined {
+function checkReplacement(
+  guest: Resource,
+  initialization: Body,
+  { role, path, file }: Slot,
+): RuleFinding | undefined {
   // A hash in the name asks for the replacement.
   if (!file || role === 'hook-script' || hasHash(file.fileName)) return undefined;
   const attribute = attributeFor(role);
-  const ignored = guest.stack.blocks(guest.body, 'lifecycle').flatMap((each) => asList((each as Body).ignore_changes));
+  const ignored = guest.stack
+    .blocks(guest.body, 'lifecycle')
+    .flatMap((each) => asList((each as Body).ignore_changes));
   const covers = ['all', 'initialization', 'initialization0', `initialization0${attribute}`];
   if (ignored.some((entry) => covers.includes(String(entry).replace(/\W/g, '')))) return undefined;
   if (!usesComputedName(initialization[attribute], file.resource, guest.stack.config)) return undefined;

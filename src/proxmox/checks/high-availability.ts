@@ -8,7 +8,8 @@ import { isKnown } from './unknowns';
 const FILE_ON_ONE_NODE = defineRule({
   id: 'guest-ha-file-missing',
   severity: 'warning',
-  summary: 'A guest under high availability needs a snippet or an ISO that other nodes lack, so it could not start there.',
+  summary:
+    'A guest under high availability needs a snippet or an ISO that other nodes lack, so it could not start there.',
 });
 
 export function checkHighAvailability(guest: Resource, uses: Use[], cluster: Cluster): RuleFinding[] {
@@ -19,7 +20,9 @@ export function checkHighAvailability(guest: Resource, uses: Use[], cluster: Clu
   const candidates = failoverNodes(id, managed, cluster);
 
   // A disk's image is read once. These are read at every start.
-  const needed = uses.filter(({ attribute }) => attribute.content[0] === 'snippets' || attribute.steps[0] === 'cdrom');
+  const needed = uses.filter(
+    ({ attribute }) => attribute.content[0] === 'snippets' || attribute.steps[0] === 'cdrom',
+  );
   return needed.flatMap(({ path, value }) => {
     const files = cluster.filesByVolume.get(value) ?? [];
     const datastore = files[0]?.datastore ?? '';
@@ -27,14 +30,16 @@ export function checkHighAvailability(guest: Resource, uses: Use[], cluster: Clu
     const nodes = [...new Set(files.map(({ node }) => node))];
     const missing = candidates.filter((node) => !nodes.includes(node));
     const isShort = candidates.length > 0 ? missing.length > 0 && nodes.every(isKnown) : nodes.length === 1;
-    if (isShared || !isShort || files.some(({ resource }) => resource.isRepeated && !isKnown(nodes[0]!))) return [];
+    if (isShared || !isShort || files.some(({ resource }) => resource.isRepeated && !isKnown(nodes[0]!)))
+      return [];
     const { stack } = guest;
     return finding(FILE_ON_ONE_NODE, {
       subject: stack.show(value),
       message:
         `${describe(managed)} may move the guest to ${listOf(missing) || 'another node'}, and the file of ${path} ` +
         `is only on ${stack.show(listOf(nodes))}.`,
-      remedy: 'Place the file on shared storage, or on every node that may run the guest (additionalNodeNames does that).',
+      remedy:
+        'Place the file on shared storage, or on every node that may run the guest (additionalNodeNames does that).',
     });
   });
 }

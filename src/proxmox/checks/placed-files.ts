@@ -30,7 +30,11 @@ const IMAGE_ENDING = /\.(iso|img|qcow2|raw|vmdk|ova|tar|gz|xz|zst|bz2|lzo)$/i;
 export function placedFileOf(resource: Resource): PlacedFile | undefined {
   const { stack, type, name, body } = resource;
   const text = (attribute: string, block: Body = body) => stack.text(block[attribute]);
-  const placed = (content = '', fileName = '', origin: Pick<PlacedFile, 'data' | 'path'> = {}): PlacedFile => {
+  const placed = (
+    content = '',
+    fileName = '',
+    origin: Pick<PlacedFile, 'data' | 'path'> = {},
+  ): PlacedFile => {
     const isTelmate = 'pve_node' in body;
     const datastoreAttribute = isTelmate ? 'storage' : 'datastore_id';
     const datastore = text(datastoreAttribute);
@@ -58,7 +62,10 @@ export function placedFileOf(resource: Resource): PlacedFile | undefined {
       const path = text('path', sourceBlock);
       const origin = path || text('file_name', sourceBlock);
       const content = text('content_type') || CONTENT_BY_ENDING.find(([ending]) => ending.test(origin))?.[1];
-      return placed(content, text('file_name', sourceBlock) || lastSegment(origin), { data: sourceBlock.data, path });
+      return placed(content, text('file_name', sourceBlock) || lastSegment(origin), {
+        data: sourceBlock.data,
+        path,
+      });
     }
     case 'download_file': {
       const published = lastSegment(text('url'));

@@ -22,5 +22,7 @@ function apparentRoles(part: SnippetPart): Role[] {
   if (!/^(## template: jinja\s+)?#cloud-config/.test(part.bytes.toString())) return [];
   // People give network and meta data that header too, where it is a mere comment.
   const root = readDocument(part, 'user-data')?.root;
-  return ['network', 'version', 'instance-id', 'local-hostname'].some((key) => memberOf(root, key)) ? [] : ['user-data'];
+  return ['network', 'version', 'instance-id', 'local-hostname'].some((key) => memberOf(root, key))
+    ? []
+    : ['user-data'];
 }

@@ -61,7 +61,9 @@ export class Reader implements StackReader {
   value(json: unknown): unknown {
     if (Array.isArray(json)) return json.map((item) => this.value(item));
     if (isObject(json)) {
-      return Object.fromEntries(Object.entries(json).map(([key, item]) => [this.text(key), this.value(item)]));
+      return Object.fromEntries(
+        Object.entries(json).map(([key, item]) => [this.text(key), this.value(item)]),
+      );
     }
     return isTemplate(json) ? this.templateValue(json) : json;
   }
@@ -77,7 +79,9 @@ export class Reader implements StackReader {
   }
 
   blocks(body: Body, key: string): unknown[] {
-    const written = asList(body[key]).flatMap((block) => (isObject(block) ? [block] : asList(this.value(block))));
+    const written = asList(body[key]).flatMap((block) =>
+      isObject(block) ? [block] : asList(this.value(block)),
+    );
     const dynamic = asList(body.dynamic).flatMap((blocks) => asList((blocks as Body)[key]));
     return [...written, ...dynamic.filter(isObject).flatMap((block) => this.dynamicBlocks(block, key))];
   }
@@ -110,7 +114,9 @@ export class Reader implements StackReader {
 
   private dynamicBlocks({ for_each, iterator, content }: Body, key: string): unknown[] {
     const name = String(iterator ?? key);
-    const readers = this.members(for_each)?.map(([at, value]) => this.within(at, { [name]: { key: at, value } }));
+    const readers = this.members(for_each)?.map(([at, value]) =>
+      this.within(at, { [name]: { key: at, value } }),
+    );
     return (readers ?? [this.within(key, { [name]: undefined })]).flatMap((reader) =>
       asList(content).map((block) => (isObject(block) ? reader.evaluatedBlock(block) : reader.value(block))),
     );
@@ -156,7 +162,9 @@ export class Reader implements StackReader {
         return joined(this.iterations(node, source)?.map((reader) => reader.evaluate(node.value, source)));
       case 'conditional': {
         const condition = evaluate(node.condition);
-        return typeof condition === 'boolean' ? evaluate(condition ? node.whenTrue : node.whenFalse) : undefined;
+        return typeof condition === 'boolean'
+          ? evaluate(condition ? node.whenTrue : node.whenFalse)
+          : undefined;
       }
       case 'traversal':
         return this.traverse(node, source);
@@ -193,7 +201,9 @@ export class Reader implements StackReader {
     const readers = node.filter || node.grouped ? undefined : this.iterations(node, source);
     const { key, value } = node;
     if (!readers || !key) return readers?.map((reader) => reader.evaluate(value, source));
-    return Object.fromEntries(readers.map((reader) => [reader.evaluate(key, source), reader.evaluate(value, source)]));
+    return Object.fromEntries(
+      readers.map((reader) => [reader.evaluate(key, source), reader.evaluate(value, source)]),
+    );
   }
 
   private iterations({ collection, keyName, valueName }: Loop, source: string): Reader[] | undefined {

@@ -10,12 +10,16 @@ const BARE_LISTS = ['depends_on', 'replace_triggered_by'];
 /** The references in a piece of the configuration, each as its names. A key that is computed is `*`. */
 export function referencesIn(json: unknown, isBare = false): string[][] {
   if (typeof json === 'object' && json !== null) {
-    return Object.entries(json).flatMap(([key, item]) => referencesIn(item, isBare || BARE_LISTS.includes(key)));
+    return Object.entries(json).flatMap(([key, item]) =>
+      referencesIn(item, isBare || BARE_LISTS.includes(key)),
+    );
   }
   const template = isBare && !isTemplate(json) ? `\${${json}}` : json;
   const parsed = isTemplate(template) ? parsedTemplate(template) : undefined;
   return [...(parsed ? walk(parsed) : [])].flatMap((node) =>
-    node.kind === 'traversal' && node.source.kind === 'reference' ? [[node.source.name, ...node.steps.map(nameOf)]] : [],
+    node.kind === 'traversal' && node.source.kind === 'reference'
+      ? [[node.source.name, ...node.steps.map(nameOf)]]
+      : [],
   );
 }
 

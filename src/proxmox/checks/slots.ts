@@ -34,9 +34,16 @@ export function slotsOf(guest: Resource, uses: Use[], nodes: readonly string[], 
 }
 
 /** Nodes may have different files under one volume id, so it gives none where it cannot tell which is meant. */
-export function fileFor(guest: Resource, volume: string, nodes: readonly string[], cluster: Cluster): ClusterFile | undefined {
+export function fileFor(
+  guest: Resource,
+  volume: string,
+  nodes: readonly string[],
+  cluster: Cluster,
+): ClusterFile | undefined {
   const all = cluster.filesByVolume.get(volume) ?? [];
-  const own = all.filter(({ node, resource }) => nodes.includes(node) && resource.stack.name === guest.stack.name);
+  const own = all.filter(
+    ({ node, resource }) => nodes.includes(node) && resource.stack.name === guest.stack.name,
+  );
   const files = own.length > 0 ? own : all;
   const isSame = (other: ClusterFile) =>
     other.declared ? other.declared === files[0]!.declared : other.resource.body === files[0]!.resource.body;

@@ -18,7 +18,8 @@ const LOGIN_LOST = defineRule({
 const SETTING_LOST = defineRule({
   id: 'guest-vendor-setting-lost',
   severity: 'warning',
-  summary: 'Vendor data has a setting, such as `hostname`, or a list, such as `runcmd`, that the user data replaces.',
+  summary:
+    'Vendor data has a setting, such as `hostname`, or a list, such as `runcmd`, that the user data replaces.',
 });
 
 type Settings = Map<string, YamlNode>;
@@ -77,7 +78,8 @@ function lostToProxmox(vendor: Settings, vm: Resource, initialization: Body): Ru
   const name = stack.text(body.name);
   const domain = stack.text(firstBlock(vm, initialization, 'dns')?.domain);
   const fqdn = name.includes('.') || !domain ? name : `${name}.${domain}`;
-  const differs = (key: string, generated: string) => isKnown(generated) && (textOf(vendor.get(key)) ?? generated) !== generated;
+  const differs = (key: string, generated: string) =>
+    isKnown(generated) && (textOf(vendor.get(key)) ?? generated) !== generated;
   const hasMoreThan = (key: string, kept: string[]) => {
     const value = vendor.get(key);
     const items = value?.kind === 'list' ? value.items : [value];
@@ -107,7 +109,11 @@ function lostToProxmox(vendor: Settings, vm: Resource, initialization: Body): Ru
     keys.every(isKnown) ? LOGIN_LOST : SETTING_LOST,
   );
   const inAccount = 'Set it only in initialization.user_account.';
-  lose('user', username !== '' && (vendor.get('user')?.kind === 'mapping' || differs('user', username)), inAccount);
+  lose(
+    'user',
+    username !== '' && (vendor.get('user')?.kind === 'mapping' || differs('user', username)),
+    inAccount,
+  );
   lose('password', Boolean(account.password) && differs('password', stack.text(account.password)), inAccount);
   lose('hostname', differs('hostname', name.split('.')[0]!), 'Give the VM that name.');
   lose('fqdn', differs('fqdn', fqdn), 'Give the VM that name, or set initialization.dns.domain.');

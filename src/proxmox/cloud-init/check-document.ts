@@ -9,7 +9,8 @@ import { memberOf, NodeOf, textOf, YamlNode } from './yaml-tree';
 const WRONG_ROLE = defineRule({
   id: 'cloudinit-wrong-role',
   severity: 'error',
-  summary: 'Network or meta data holds another kind of data, such as a cloud-config, which would have no effect.',
+  summary:
+    'Network or meta data holds another kind of data, such as a cloud-config, which would have no effect.',
 });
 
 const META_KEYS = ['instance-id', 'local-hostname', 'public-keys'];

@@ -94,7 +94,8 @@ class Walk {
       }
       const valueShape = shape.keys.get(key) ?? shape.keys.get(successor ?? '') ?? shape.others;
       if (valueShape) this.check(value, valueShape, at);
-      else this.report(UNKNOWN_KEY, offset, at, `cloud-init has no key ${at}`, () => this.adviceOn(key, shape));
+      else
+        this.report(UNKNOWN_KEY, offset, at, `cloud-init has no key ${at}`, () => this.adviceOn(key, shape));
     }
 
     // A merge joins mappings key by key, and never the items of a list.
@@ -109,13 +110,22 @@ class Walk {
   private checkTyped(node: NodeOf<'mapping'>, shape: TypedShape, path: string): void {
     const { variants, synonyms, defaultType } = shape;
     const type = memberOf(node, 'type');
-    const isUnknown = type ? type.kind === 'unknown' || (type.kind === 'text' && type.text === undefined) : node.hasUnknownKeys;
+    const isUnknown = type
+      ? type.kind === 'unknown' || (type.kind === 'text' && type.text === undefined)
+      : node.hasUnknownKeys;
     if (isUnknown) return;
     const name = (type ? textOf(type) : defaultType) ?? '';
     const variant = variants.get(name);
     if (variant) return this.checkMapping(node, variant, path, 'type');
     const types = `one of ${[...variants.keys()].join(', ')}`;
-    if (!type) return this.report(MISSING_KEY, node.offset, path, `${path} needs "type"`, () => `Add it, as ${types}.`);
+    if (!type)
+      return this.report(
+        MISSING_KEY,
+        node.offset,
+        path,
+        `${path} needs "type"`,
+        () => `Add it, as ${types}.`,
+      );
     this.report(WRONG_VALUE, type.offset, `${path}.type`, `${path}.type takes ${types}`, () => {
       const meant = synonyms.get(name) ?? closestMatch(name, variants.keys());
       return meant ? `Did you mean "${meant}"?` : 'Choose one of them.';

@@ -1,5 +1,27 @@
 /** The keys of a cloud-config, from cloud-init 22.4 to 26.2. Where its code takes more than its schema, so does this. */
-import { anyMapping, anything, byType, choice, either, empty, flag, hyphenated, Keys, list, mapOf, mapping, mode, number, strictFlag, strictText, text, textLike, texts, textsOrOne, usually } from './shapes';
+import {
+  anyMapping,
+  anything,
+  byType,
+  choice,
+  either,
+  empty,
+  flag,
+  hyphenated,
+  Keys,
+  list,
+  mapOf,
+  mapping,
+  mode,
+  number,
+  strictFlag,
+  strictText,
+  text,
+  textLike,
+  texts,
+  textsOrOne,
+  usually,
+} from './shapes';
 
 const textOrTexts = either(text, texts);
 const textOrFlag = either(text, flag);
@@ -32,7 +54,11 @@ const USER_OPTIONS = {
 const groupMembers = mapOf(either(text, texts, empty));
 
 const LOGIN: Keys = {
-  users: either(text, list(either(text, texts, mapping(USER_KEYS, { ...USER_OPTIONS, required: ['name snapuser'] }))), anyMapping),
+  users: either(
+    text,
+    list(either(text, texts, mapping(USER_KEYS, { ...USER_OPTIONS, required: ['name snapuser'] }))),
+    anyMapping,
+  ),
   // It changes the image's default user, who has a name already.
   user: either(text, mapping(USER_KEYS, USER_OPTIONS)),
   groups: either(text, list(either(text, groupMembers)), groupMembers),
@@ -40,7 +66,15 @@ const LOGIN: Keys = {
   chpasswd: mapping(
     {
       expire: flag,
-      users: list(byType({ 'hash text': mapping({ 'name password': text }, { required: ['name', 'password'] }), RANDOM: mapping({ name: text }, { required: ['name'] }) }, { defaultType: 'hash' })),
+      users: list(
+        byType(
+          {
+            'hash text': mapping({ 'name password': text }, { required: ['name', 'password'] }),
+            RANDOM: mapping({ name: text }, { required: ['name'] }),
+          },
+          { defaultType: 'hash' },
+        ),
+      ),
       list: textOrTexts,
     },
     { deprecated: { list: 'users' } },
@@ -52,7 +86,10 @@ const LOGIN: Keys = {
   'disable_root_opts authkey_hash': text,
   ssh_keys: mapping(
     Object.fromEntries(
-      ['rsa', 'dsa', 'ecdsa', 'ed25519'].map((type) => [`${type}_private ${type}_public ${type}_certificate`, text]),
+      ['rsa', 'dsa', 'ecdsa', 'ed25519'].map((type) => [
+        `${type}_private ${type}_public ${type}_certificate`,
+        text,
+      ]),
     ),
   ),
   ssh_genkeytypes: { ...list(usually('rsa dsa ecdsa ed25519')), toleratesOne: true },
@@ -91,7 +128,10 @@ const FILES_AND_COMMANDS: Keys = {
   phone_home: mapping(
     {
       url: text,
-      post: either(choice('all'), list(usually('pub_key_rsa pub_key_dsa pub_key_ecdsa pub_key_ed25519 instance_id hostname fqdn'))),
+      post: either(
+        choice('all'),
+        list(usually('pub_key_rsa pub_key_dsa pub_key_ecdsa pub_key_ed25519 instance_id hostname fqdn')),
+      ),
       tries: number,
     },
     { required: ['url'] },
@@ -100,7 +140,10 @@ const FILES_AND_COMMANDS: Keys = {
 
 const packageName = either(text, texts);
 const aptMirrors = list(
-  mapping({ 'arches search': textsOrOne, 'uri keyid key keyserver': text, search_dns: flag }, { required: ['arches'] }),
+  mapping(
+    { 'arches search': textsOrOne, 'uri keyid key keyserver': text, search_dns: flag },
+    { required: ['arches'] },
+  ),
 );
 
 const PACKAGES: Keys = {
@@ -118,20 +161,36 @@ const PACKAGES: Keys = {
   apt_pipelining: either(number, flag, choice('os none unchanged')),
   apk_repos: mapping({
     preserve_repositories: flag,
-    alpine_repo: either(mapping({ 'version base_url': text, 'community_enabled testing_enabled': flag }, { required: ['version'] }), empty),
+    alpine_repo: either(
+      mapping(
+        { 'version base_url': text, 'community_enabled testing_enabled': flag },
+        { required: ['version'] },
+      ),
+      empty,
+    ),
     local_repo_base_url: text,
   }),
   yum_repo_dir: text,
   yum_repos: mapOf(
-    mapping({ 'baseurl metalink mirrorlist': textOrTexts, name: text, enabled: flag }, { required: ['baseurl metalink mirrorlist'], others: either(text, number, flag, texts) }),
+    mapping(
+      { 'baseurl metalink mirrorlist': textOrTexts, name: text, enabled: flag },
+      { required: ['baseurl metalink mirrorlist'], others: either(text, number, flag, texts) },
+    ),
   ),
   zypper: mapping({
     repos: list(mapping({ 'id baseurl': text }, { required: ['id', 'baseurl'], others: anything })),
     config: anyMapping,
   }),
   snap: mapping({ assertions: either(texts, mapOf(text)), commands: either(list(command), mapOf(command)) }),
-  drivers: mapping({ nvidia: mapping({ 'license-accepted': flag, version: text }, { required: ['license-accepted'] }) }),
-  ubuntu_pro: mapping({ token: text, 'enable enable_beta': texts, features: mapping({ disable_auto_attach: flag }), config: mapOf(either(text, number, flag, empty)) }),
+  drivers: mapping({
+    nvidia: mapping({ 'license-accepted': flag, version: text }, { required: ['license-accepted'] }),
+  }),
+  ubuntu_pro: mapping({
+    token: text,
+    'enable enable_beta': texts,
+    features: mapping({ disable_auto_attach: flag }),
+    config: mapOf(either(text, number, flag, empty)),
+  }),
   rh_subscription: mapping({
     'username password activation_key activation-key release_version service_level service-level': text,
     'rhsm_baseurl rhsm-baseurl server_hostname server-hostname': text,
@@ -145,7 +204,11 @@ const PACKAGES: Keys = {
 const size = either(number, textLike(/^(auto|[\d.]+[BKMGT])$/, 'a size such as 2G'));
 
 const DISKS: Keys = {
-  growpart: mapping({ mode: choice('auto growpart gpart off false'), devices: textsOrOne, ignore_growroot_disabled: flag }),
+  growpart: mapping({
+    mode: choice('auto growpart gpart off false'),
+    devices: textsOrOne,
+    ignore_growroot_disabled: flag,
+  }),
   resize_rootfs: either(flag, choice('noblock')),
   device_aliases: mapOf(text),
   disk_setup: mapOf(
@@ -166,12 +229,17 @@ const DISKS: Keys = {
   mounts: list(list(either(text, empty))),
   mount_default_fields: list(either(text, empty)),
   swap: mapping({ filename: text, 'size maxsize': size }),
-  grub_dpkg: mapping({ enabled: flag, 'grub-pc/install_devices grub-efi/install_devices': text, 'grub-pc/install_devices_empty': textOrFlag }),
+  grub_dpkg: mapping({
+    enabled: flag,
+    'grub-pc/install_devices grub-efi/install_devices': text,
+    'grub-pc/install_devices_empty': textOrFlag,
+  }),
 };
 
 const SYSTEM: Keys = {
   'hostname fqdn timezone locale_configfile': text,
-  'preserve_hostname prefer_fqdn_over_hostname create_hostname_file manage_resolv_conf disable_ec2_metadata': flag,
+  'preserve_hostname prefer_fqdn_over_hostname create_hostname_file manage_resolv_conf disable_ec2_metadata':
+    flag,
   manage_etc_hosts: either(flag, choice('localhost template')),
   locale: textOrFlag,
   keyboard: mapping({ 'layout model variant options': text }, { required: ['layout'] }),
@@ -185,8 +253,16 @@ const SYSTEM: Keys = {
     }),
     empty,
   ),
-  ca_certs: mapping({ remove_defaults: strictFlag, trusted: textsOrOne }, { deprecated: hyphenated('remove_defaults') }),
-  random_seed: mapping({ 'file data': text, encoding: choice('raw b64 base64 gz gzip'), command: texts, command_required: flag }),
+  ca_certs: mapping(
+    { remove_defaults: strictFlag, trusted: textsOrOne },
+    { deprecated: hyphenated('remove_defaults') },
+  ),
+  random_seed: mapping({
+    'file data': text,
+    encoding: choice('raw b64 base64 gz gzip'),
+    command: texts,
+    command_required: flag,
+  }),
   // A list is the form of old releases, which cloud-init still converts.
   rsyslog: either(
     mapping({
@@ -199,10 +275,15 @@ const SYSTEM: Keys = {
     }),
     anyList,
   ),
-  byobu_by_default: choice('enable disable user system enable-user disable-user enable-system disable-system'),
+  byobu_by_default: choice(
+    'enable disable user system enable-user disable-user enable-system disable-system',
+  ),
   fan: mapping({ 'config config_path': text }, { required: ['config'] }),
   wireguard: either(
-    mapping({ interfaces: list(mapping({ 'name config_path content': text })), readinessprobe: texts }, { required: ['interfaces'] }),
+    mapping(
+      { interfaces: list(mapping({ 'name config_path content': text })), readinessprobe: texts },
+      { required: ['interfaces'] },
+    ),
     empty,
   ),
   lxd: mapping({
@@ -222,10 +303,16 @@ const SYSTEM: Keys = {
     ),
     preseed: text,
   }),
-  rpi: mapping({
-    interfaces: mapping({ 'spi i2c onewire': flag, serial: either(flag, anyMapping) }, { others: anything }),
-    enable_usb_gadget: flag,
-  }, { others: anything }),
+  rpi: mapping(
+    {
+      interfaces: mapping(
+        { 'spi i2c onewire': flag, serial: either(flag, anyMapping) },
+        { others: anything },
+      ),
+      enable_usb_gadget: flag,
+    },
+    { others: anything },
+  ),
   autoinstall: mapping({ version: number }, { required: ['version'], others: anything }),
 };
 
@@ -252,12 +339,18 @@ const AGENTS: Keys = {
     pull: either(ansiblePull, list(ansiblePull)),
     setup_controller: mapping({
       repositories: list(mapping({ 'path source': text }, { required: ['path', 'source'] })),
-      run_ansible: list(mapping({ ...ANSIBLE_RUN, playbook_dir: text, 'timeout background poll forks': number }, { others: anything })),
+      run_ansible: list(
+        mapping(
+          { ...ANSIBLE_RUN, playbook_dir: text, 'timeout background poll forks': number },
+          { others: anything },
+        ),
+      ),
     }),
   }),
   chef: mapping({
     'server_url node_name environment validation_name validation_cert validation_key client_key': text,
-    'config_path firstboot_path file_backup_path file_cache_path json_attribs pid_file log_level log_location': text,
+    'config_path firstboot_path file_backup_path file_cache_path json_attribs pid_file log_level log_location':
+      text,
     'encrypted_data_bag_secret ssl_verify_mode omnibus_url omnibus_version': text,
     'exec show_time force_install': flag,
     'directories run_list': textsOrOne,
@@ -274,7 +367,10 @@ const AGENTS: Keys = {
     conf: mapping({ 'main server agent user': anyMapping, ca_cert: text }),
     csr_attributes: mapping({ 'custom_attributes extension_requests': anyMapping }),
   }),
-  salt_minion: mapping({ 'pkg_name service_name config_dir pki_dir public_key private_key': text, 'conf grains': anyMapping }),
+  salt_minion: mapping({
+    'pkg_name service_name config_dir pki_dir public_key private_key': text,
+    'conf grains': anyMapping,
+  }),
   mcollective: mapping({ conf: mapOf(setting) }),
   landscape: mapping({ client: mapOf(setting) }, { required: ['client'] }),
 };
@@ -289,7 +385,11 @@ const CLOUD_INIT_ITSELF: Keys = {
       mapping(
         {
           name: choice('list dict str'),
-          settings: list(usually('append prepend replace no_replace allow_delete recurse_dict recurse_list recurse_array recurse_str')),
+          settings: list(
+            usually(
+              'append prepend replace no_replace allow_delete recurse_dict recurse_list recurse_array recurse_str',
+            ),
+          ),
         },
         { required: ['name', 'settings'] },
       ),
@@ -310,8 +410,17 @@ const CLOUD_INIT_ITSELF: Keys = {
       empty,
     ),
   ),
-  updates: mapping({ network: mapping({ when: list(choice('boot boot-new-instance boot-legacy hotplug')) }, { required: ['when'] }) }),
-  vendor_data: mapping({ enabled: flag, prefix: either(text, list(either(text, number))), disabled_handlers: texts }),
+  updates: mapping({
+    network: mapping(
+      { when: list(choice('boot boot-new-instance boot-legacy hotplug')) },
+      { required: ['when'] },
+    ),
+  }),
+  vendor_data: mapping({
+    enabled: flag,
+    prefix: either(text, list(either(text, number))),
+    disabled_handlers: texts,
+  }),
   'launch-index': number,
   'system_info datasource': anyMapping,
   'migrate manual_cache_clean': flag,
@@ -330,11 +439,14 @@ export const CLOUD_CONFIG = mapping(
       system_info: '',
     },
     advice: {
-      'network ethernets': 'Network settings have no effect in user or vendor data. Give them as network data.',
-      'name sudo shell passwd lock_passwd hashed_passwd plain_text_passwd': 'Move it into an entry of "users".',
+      'network ethernets':
+        'Network settings have no effect in user or vendor data. Give them as network data.',
+      'name sudo shell passwd lock_passwd hashed_passwd plain_text_passwd':
+        'Move it into an entry of "users".',
       'path content permissions': 'Move it into an entry of "write_files".',
       'instance-id local-hostname': 'Give it as meta data.',
-      'apt_sources apt_mirror apt_proxy apt_preserve_sources_list': 'Current releases have these settings under "apt".',
+      'apt_sources apt_mirror apt_proxy apt_preserve_sources_list':
+        'Current releases have these settings under "apt".',
     },
   },
 );

@@ -1,5 +1,24 @@
 /** The keys of network data. Version 2 also has those of netplan, to which cloud-init hands it unchanged. */
-import { anyMapping, anything, byType, choice, either, empty, flag, Keys, list, mapOf, mapping, number, strictText, text, textLike, texts, textsOrOne, usually } from './shapes';
+import {
+  anyMapping,
+  anything,
+  byType,
+  choice,
+  either,
+  empty,
+  flag,
+  Keys,
+  list,
+  mapOf,
+  mapping,
+  number,
+  strictText,
+  text,
+  textLike,
+  texts,
+  textsOrOne,
+  usually,
+} from './shapes';
 
 const ROUTE: Keys = { 'network destination netmask gateway': text, 'prefix metric': number, onlink: flag };
 
@@ -21,7 +40,8 @@ const INTERFACE: Keys = {
   subnets: list(
     byType({
       'static static6': mapping(SUBNET, { required: ['address'] }),
-      'dhcp dhcp4 dhcp6 ipv6_slaac ipv6_dhcpv6-stateful ipv6_dhcpv6-stateless manual loopback': mapping(SUBNET),
+      'dhcp dhcp4 dhcp6 ipv6_slaac ipv6_dhcpv6-stateful ipv6_dhcpv6-stateless manual loopback':
+        mapping(SUBNET),
     }),
   ),
 };
@@ -33,10 +53,22 @@ export const NETWORK_VERSION_1 = mapping(
       byType(
         {
           'physical loopback infiniband': mapping(INTERFACE, { required: ['name'] }),
-          bond: mapping({ ...INTERFACE, bond_interfaces: texts, params: anyMapping }, { required: ['name', 'bond_interfaces', 'params'] }),
-          bridge: mapping({ ...INTERFACE, bridge_interfaces: texts, params: anyMapping }, { required: ['name', 'bridge_interfaces'] }),
-          vlan: mapping({ ...INTERFACE, vlan_link: text, vlan_id: number }, { required: ['name', 'vlan_link', 'vlan_id'] }),
-          nameserver: mapping({ address: either(text, texts), search: textsOrOne, interface: text }, { required: ['address'] }),
+          bond: mapping(
+            { ...INTERFACE, bond_interfaces: texts, params: anyMapping },
+            { required: ['name', 'bond_interfaces', 'params'] },
+          ),
+          bridge: mapping(
+            { ...INTERFACE, bridge_interfaces: texts, params: anyMapping },
+            { required: ['name', 'bridge_interfaces'] },
+          ),
+          vlan: mapping(
+            { ...INTERFACE, vlan_link: text, vlan_id: number },
+            { required: ['name', 'vlan_link', 'vlan_id'] },
+          ),
+          nameserver: mapping(
+            { address: either(text, texts), search: textsOrOne, interface: text },
+            { required: ['address'] },
+          ),
           route: mapping(ROUTE, { required: ['destination network'] }),
         },
         { synonyms: { 'ethernet ethernets eth': 'physical' } },
@@ -57,9 +89,12 @@ const dhcpOverrides = mapping({
 
 const DEVICE: Keys = {
   renderer,
-  'dhcp4 dhcp6 optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning': flag,
+  'dhcp4 dhcp6 optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning':
+    flag,
   'dhcp4-overrides dhcp6-overrides': dhcpOverrides,
-  addresses: list(either(textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'), anyMapping)),
+  addresses: list(
+    either(textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'), anyMapping),
+  ),
   'gateway4 gateway6 dhcp-identifier activation-mode ipv6-address-generation ipv6-address-token': text,
   macaddress: strictText,
   'mtu ipv6-mtu': number,
@@ -85,7 +120,10 @@ const DEVICE_ADVICE = {
 };
 
 function devices(keys: Keys, required?: string[]) {
-  return mapping({ renderer }, { others: mapping({ ...DEVICE, ...keys }, { required, advice: DEVICE_ADVICE }) });
+  return mapping(
+    { renderer },
+    { others: mapping({ ...DEVICE, ...keys }, { required, advice: DEVICE_ADVICE }) },
+  );
 }
 
 export const NETWORK_VERSION_2 = mapping(
@@ -96,14 +134,17 @@ export const NETWORK_VERSION_2 = mapping(
       match: mapping({ 'name macaddress': strictText, driver: either(text, texts) }),
       'set-name link embedded-switch-mode infiniband-mode': text,
       'wakeonlan emit-lldp delay-virtual-functions-rebind large-receive-offload': flag,
-      'receive-checksum-offload transmit-checksum-offload tcp-segmentation-offload tcp6-segmentation-offload': flag,
+      'receive-checksum-offload transmit-checksum-offload tcp-segmentation-offload tcp6-segmentation-offload':
+        flag,
       'generic-segmentation-offload generic-receive-offload': flag,
       'virtual-function-count': number,
     }),
     bonds: devices({
       interfaces: texts,
       parameters: mapping({
-        mode: usually('balance-rr active-backup balance-xor broadcast 802.3ad balance-tlb balance-alb balance-tcp balance-slb'),
+        mode: usually(
+          'balance-rr active-backup balance-xor broadcast 802.3ad balance-tlb balance-alb balance-tcp balance-slb',
+        ),
         'lacp-rate': usually('slow fast'),
         'transmit-hash-policy': usually('layer2 layer2+3 layer3+4 encap2+3 encap3+4'),
         'ad-select': usually('stable bandwidth count'),

@@ -1,7 +1,7 @@
 import { isGzip, isJinja, jinjaBody, mimeTypeOf } from '../snippets/formats';
 import { maskJinja } from '../snippets/jinja';
 import { MAX_SNIPPET_BYTES } from '../snippets/limits';
-import { parseYaml } from '../snippets/parse-yaml';
+import { parseYaml, withLineFeeds } from '../snippets/parse-yaml';
 import { needsHeader, Role, SnippetPart } from '../snippets/part';
 import { mayBringLines } from '../snippets/placeholders';
 import { treeOf, YamlNode } from './yaml-tree';
@@ -15,7 +15,7 @@ export interface ReadDocument {
 /** The cloud-config, network data or meta data in a part, if it holds one that can be read at synth. */
 export function readDocument({ bytes, origin }: SnippetPart, role: Role): ReadDocument | undefined {
   if (role === 'hook-script' || isGzip(bytes) || bytes.length > MAX_SNIPPET_BYTES) return undefined;
-  const written = bytes.toString();
+  const written = withLineFeeds(bytes.toString());
   const isTemplate = needsHeader(role) && isJinja(written);
   const type = mimeTypeOf(isTemplate ? jinjaBody(written) : written);
   if (needsHeader(role) && type !== 'text/cloud-config') return undefined;

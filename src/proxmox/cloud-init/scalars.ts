@@ -61,7 +61,8 @@ function asChoice(written: string, values: string[], isOpen = false): Mismatch |
 /** cloud-init reads text as octal, and takes a number as it is. */
 function asMode(kind: YamlNode['kind'], written: string): Mismatch | undefined {
   if (kind === 'text' && /^(0o?)?[0-7]{1,4}$/.test(written)) return undefined;
-  if (kind !== 'number' || !/^\d{1,5}$/.test(written)) return { isTolerated: false, remedy: 'Write it like "0644".' };
+  if (kind !== 'number' || !/^\d{1,5}$/.test(written))
+    return { isTolerated: false, remedy: 'Write it like "0644".' };
   if (written.startsWith('0')) return { isTolerated: true, remedy: `Write "${written}", with the quotes.` };
   const octal = Number(written).toString(8).padStart(4, '0');
   // JavaScript's 0o644 arrives as 420. Of these modes, the decimal digits are none that anybody would choose.
@@ -78,7 +79,9 @@ function asMode(kind: YamlNode['kind'], written: string): Mismatch | undefined {
 export function describeShape(shape: Shape): string {
   switch (shape.kind) {
     case 'either':
-      return [...new Set(shape.options.filter(({ kind }) => kind !== 'null').map(describeShape))].join(' or ');
+      return [...new Set(shape.options.filter(({ kind }) => kind !== 'null').map(describeShape))].join(
+        ' or ',
+      );
     case 'choice':
       return shape.values.length === 1 ? shape.values[0]! : `one of ${shape.values.join(', ')}`;
     case 'text':

@@ -109,8 +109,16 @@ export function mapOf(others: Shape): MappingShape {
   return mapping({}, { others });
 }
 
-export function byType(variants: Record<string, MappingShape>, options: { synonyms?: Record<string, string>; defaultType?: string } = {}): Shape {
-  return { kind: 'typed', variants: byName(variants), synonyms: byName(options.synonyms), defaultType: options.defaultType };
+export function byType(
+  variants: Record<string, MappingShape>,
+  options: { synonyms?: Record<string, string>; defaultType?: string } = {},
+): Shape {
+  return {
+    kind: 'typed',
+    variants: byName(variants),
+    synonyms: byName(options.synonyms),
+    defaultType: options.defaultType,
+  };
 }
 
 /** For `deprecated`: each of these keys may also be spelt with hyphens. */

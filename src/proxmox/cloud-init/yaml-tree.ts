@@ -7,7 +7,11 @@ export type YamlNode = { readonly offset: number } & (
   | { readonly kind: 'text'; readonly text?: string }
   | { readonly kind: 'boolean' | 'number' | 'date'; readonly written: string }
   | { readonly kind: 'list'; readonly items: readonly YamlNode[] }
-  | { readonly kind: 'mapping'; readonly entries: ReadonlyMap<string, Entry>; readonly hasUnknownKeys: boolean }
+  | {
+      readonly kind: 'mapping';
+      readonly entries: ReadonlyMap<string, Entry>;
+      readonly hasUnknownKeys: boolean;
+    }
 );
 
 export type NodeOf<Kind extends YamlNode['kind']> = YamlNode & { readonly kind: Kind };

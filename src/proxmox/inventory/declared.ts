@@ -12,10 +12,20 @@ const EXAMPLE = "{ datastoreId: 'local', content: ['iso', 'snippets'] }";
 
 const isText = (value: unknown) => typeof value === 'string';
 const TEXT = { accepts: isText, described: 'text' };
-const NAMES = { accepts: (value: unknown) => Array.isArray(value) && value.every(isText), described: 'a list of names' };
+const NAMES = {
+  accepts: (value: unknown) => Array.isArray(value) && value.every(isText),
+  described: 'a list of names',
+};
 const FLAG = { accepts: (value: unknown) => typeof value === 'boolean', described: 'true or false' };
 const OPTIONS = new Map(
-  Object.entries({ datastoreId: TEXT, storageType: TEXT, content: NAMES, nodes: NAMES, shared: FLAG, disabled: FLAG }),
+  Object.entries({
+    datastoreId: TEXT,
+    storageType: TEXT,
+    content: NAMES,
+    nodes: NAMES,
+    shared: FLAG,
+    disabled: FLAG,
+  }),
 );
 
 /** An inventory from code. What Proxmox would silently drop is a slip here, and is refused. */
@@ -47,8 +57,10 @@ function checkTypes(options: Declared): void {
   for (const [name, value] of Object.entries(options)) {
     const type = OPTIONS.get(name);
     const where = `The datastore "${options.datastoreId}"`;
-    if (!type) throw wrong(`${where} has no option "${name}". The options are ${[...OPTIONS.keys()].join(', ')}.`);
-    if (value !== undefined && !type.accepts(value)) throw wrong(`${where} needs ${type.described} as ${name}.`);
+    if (!type)
+      throw wrong(`${where} has no option "${name}". The options are ${[...OPTIONS.keys()].join(', ')}.`);
+    if (value !== undefined && !type.accepts(value))
+      throw wrong(`${where} needs ${type.described} as ${name}.`);
   }
 }
 

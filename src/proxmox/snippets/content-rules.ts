@@ -8,7 +8,7 @@ import { lineAt } from '../line-at';
 import { isCloudInitYaml, isGzip, isReadAsYaml, mimeTypeOf } from './formats';
 import { checkHeader } from './header-rules';
 import { MAX_SNIPPET_BYTES } from './limits';
-import { parseYaml } from './parse-yaml';
+import { parseYaml, withLineFeeds } from './parse-yaml';
 import { isOnlyPlaceholders, mayBringLines } from './placeholders';
 import { needsHeader, Role, SnippetPart } from './part';
 import { checkTokens } from './token-rules';
@@ -63,7 +63,11 @@ export function checkContent(part: SnippetPart, role: Role, options: ContentOpti
   const faults = isCloudInitYaml(type) ? checkYaml(part, type === 'text/cloud-config') : [];
   if (faults.some(({ ruleId }) => ruleId === YAML_SYNTAX.id)) return faults;
   const quotesTokens = origin === 'text' && values.length > 0;
-  return [...faults, ...checkKeys(part, role, isFragment), ...(quotesTokens ? checkTokens(text, functionOf) : [])];
+  return [
+    ...faults,
+    ...checkKeys(part, role, isFragment),
+    ...(quotesTokens ? checkTokens(text, functionOf) : []),
+  ];
 }
 
 function outermostFunction(template: unknown): string {
@@ -81,7 +85,11 @@ function checkKeys(part: SnippetPart, role: Role, isFragment: boolean): RuleFind
   const document = readDocument(part, role);
   if (!document) return [];
   return checkDocument(document.root, role, isFragment).map(({ rule, offset, path, message, remedy }) =>
-    finding(rule, { ...at(part, lineAt(document.text, offset), message), remedy, subject: path || undefined }),
+    finding(rule, {
+      ...at(part, lineAt(document.text, offset), message),
+      remedy,
+      subject: path || undefined,
+    }),
   );
 }
 
@@ -96,7 +104,7 @@ function at({ file, origin }: SnippetPart, line: number, what: string) {
 function checkYaml(part: SnippetPart, mustBeMapping: boolean): RuleFinding[] {
   const { bytes, origin, values } = part;
   if (origin === 'object') return [];
-  const parsed = parseYaml(bytes.toString());
+  const parsed = parseYaml(withLineFeeds(bytes.toString()));
   const { text, documents, error = findUnreadable(parsed) } = parsed;
   const hasQuotedTokens = origin === 'text' && values.length > 0;
   // Nothing quotes the values in a Terraform template, so one may bring lines of its own.

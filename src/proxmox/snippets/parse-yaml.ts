@@ -16,6 +16,11 @@ const HARMLESS = /^Comments must be separated/;
 const EXTRA_INDENT = ' '.repeat(40);
 const MAX_REPARSED_CHARACTERS = 1_000_000;
 
+/** cloud-init takes a lone carriage return for a line break, and the parser here does not. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r(?!\n)/g, '\n');
+}
+
 /**
  * Parses as cloud-init does, with scalars left as strings. There, quotes and brackets may continue at any
  * indentation, so such lines are indented one at a time until the stricter parser here takes them too.

@@ -27,6 +27,10 @@ export function check(
 }
 
 export function file(scope, attributes = {}, { id = 'file', name = 'a.yaml', ...meta }: any = {}) {
-  const defaults = { node_name: 'pve', datastore_id: 'files', source_raw: { data: '#cloud-config', file_name: name } };
+  const defaults = {
+    node_name: 'pve',
+    datastore_id: 'files',
+    source_raw: { data: '#cloud-config', file_name: name },
+  };
   return new Resource(scope, id, 'virtual_environment_file', { ...defaults, ...attributes }, meta);
 }

@@ -7,7 +7,9 @@ async function cloudInit(script: string, given: unknown = null): Promise<any> {
   const program = `import json, logging, sys, yaml\nlogging.disable()\n${script}
 print(json.dumps(main(json.load(sys.stdin)), default=str))`;
   const python = path.join(toolsFolder, 'cloud-init/bin/python');
-  return JSON.parse(succeeded(await run(python, ['-I', '-c', program], { input: JSON.stringify(given) })).stdout);
+  return JSON.parse(
+    succeeded(await run(python, ['-I', '-c', program], { input: JSON.stringify(given) })).stdout,
+  );
 }
 
 /** The examples of its modules and of its manual, by name. */
@@ -27,7 +29,9 @@ def main(folder):
 }
 
 /** Each valid config with one value or key spoilt at a time, and whether the schema still takes it. */
-export function mutantsOf(configs: string[]): Promise<Array<{ path: string; text: string; isValid: boolean }>> {
+export function mutantsOf(
+  configs: string[],
+): Promise<Array<{ path: string; text: string; isValid: boolean }>> {
   const script = `
 import jsonschema
 from cloudinit.config.schema import get_schema
@@ -68,7 +72,10 @@ def main(pairs): return [util.mergemanydict([yaml.safe_load(text) for text in pa
 
 /** The Python type that each scalar becomes. */
 export function typesOf(scalars: string[]): Promise<string[]> {
-  return cloudInit('def main(all): return [type(yaml.safe_load("a: " + each)["a"]).__name__ for each in all]', scalars);
+  return cloudInit(
+    'def main(all): return [type(yaml.safe_load("a: " + each)["a"]).__name__ for each in all]',
+    scalars,
+  );
 }
 
 /** The mode that a file gets from each `permissions` value. */

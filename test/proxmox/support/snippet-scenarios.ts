@@ -185,10 +185,10 @@ export function snippetSafetyScenarios(open: OpenSite) {
       site.project.env.TF_VAR_secret = `hidden-variable-${round}`;
       const content = {
         password: { password: `hidden-password-${round}` },
-        key: { ssh_keys: { rsa: `-----BEGIN OPENSSH PRIVATE KEY-----\nhidden-key-${round}\n` } },
+        key: { ssh_keys: { rsa_private: `-----BEGIN OPENSSH PRIVATE KEY-----\nhidden-key-${round}\n` } },
         variable: { runcmd: [`join ${secret.stringValue}`] },
         part: SnippetContent.multipart([SnippetContent.fromText(`#!/bin/sh\njoin ${secret.stringValue}`)]),
-        open: { hostname: `shown-${round}`, users: [{ lock_passwd: true }] },
+        open: { hostname: `shown-${round}`, users: [{ name: 'ops', lock_passwd: true }] },
       };
       const files = Object.entries(content).map(([id, each]) => snippet(stack, each, { id }));
       snippet(stack, { hostname: `hidden-marked-${round}` }, { sensitive: true });
