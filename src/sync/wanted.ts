@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { UserError } from '../common/errors';
 import { Bytes, digest, displayName, isValidText } from './entry';
 import { SyncJob } from './job';
@@ -6,8 +7,13 @@ import { readEntries, Summary } from './source/snapshot';
 import { Wanted } from './transfer/content';
 import { Session } from './transport/session';
 
+const MANY_FILES = 100_000;
+
 /** The snapshot's entries, and the generated files. Each folder comes before its content. */
 export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<Bytes, Wanted> {
+  // V8 lets garbage grow to four times the live heap, which costs a quarter of the runner's memory here.
+  // The runner has its process to itself, so no user's code is affected.
+  if (summary.fileCount > MANY_FILES) setFlagsFromString('--optimize-for-size');
   const wanted = new Map<Bytes, Wanted>();
   for (const entry of readEntries(tree.folder, summary)) wanted.set(entry.path, entry);
   for (const { text, ...entry } of generated) {

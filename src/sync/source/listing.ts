@@ -22,7 +22,7 @@ export function listForPlan(entries: SnapshotEntry[], rows: Buffer): { listing: 
   const lines =
     byName && byName.length <= 2 * MOST_FILES
       ? byName
-      : linesByFolder(entries, rows.toString('latin1'), deepestGrouping(folders));
+      : linesByFolder(entries, rows, deepestGrouping(folders));
   return { listing: JSON.stringify(Object.fromEntries(lines)), fileCount };
 }
 
@@ -64,7 +64,7 @@ function linesByName(entries: Array<Entry & Ownership>): string[][] {
 }
 
 /** A line for each folder down to `depth`. The deepest ones take in all that lies below them. */
-function linesByFolder(entries: SnapshotEntry[], rows: Bytes, depth: number): string[][] {
+function linesByFolder(entries: SnapshotEntry[], rows: Buffer, depth: number): string[][] {
   const groupOf = memoized(
     (parent) =>
       parent &&
@@ -83,7 +83,7 @@ function linesByFolder(entries: SnapshotEntry[], rows: Bytes, depth: number): st
     group.count++;
     end = endOfRow(rows, end);
     if (folders[at + 1] === folder) return;
-    group.sum.update(rows.slice(start, end), 'latin1');
+    group.sum.update(rows.subarray(start, end));
     start = end;
   });
   return [...groups].map(([folder, { count, sum }]) => [

@@ -29,13 +29,23 @@ const NO_STAMP: number[] = Array(STAMP_LENGTH).fill(NaN);
 export class Scan {
   /** Sorted within each folder, and each folder before its content. */
   readonly entries: Scanned[] = [];
-  /** The entries' stamps, end to end. */
-  readonly stamps: number[] = [];
+  private room = new Float64Array(64 * STAMP_LENGTH);
   private readonly startedAt = Date.now();
 
+  /** The entries' stamps, end to end. */
+  get stamps(): Float64Array {
+    return this.room.subarray(0, this.entries.length * STAMP_LENGTH);
+  }
+
   add(path: Bytes, kind: Kind, stat: fs.Stats): void {
+    const end = this.entries.length * STAMP_LENGTH;
+    if (end === this.room.length) {
+      const full = this.room;
+      this.room = new Float64Array(2 * end);
+      this.room.set(full);
+    }
+    this.room.set(fileStamp(stat, this.startedAt) ?? NO_STAMP, end);
     this.entries.push({ path, kind, mode: stat.mode & 0o7777, size: kind === 'file' ? stat.size : 0 });
-    for (const number of fileStamp(stat, this.startedAt) ?? NO_STAMP) this.stamps.push(number);
   }
 }
 

@@ -14,6 +14,7 @@ import { nameOf } from './scan';
 const VERSION = 5;
 const SUMMARY = 'summary.json';
 const ROWS_AT_ONCE = 2000;
+const LONGEST_REST_OF_A_ROW = '\0folder 4095!   \0'.length;
 
 export interface SnapshotEntry extends Entry, Permissions, Location {}
 
@@ -48,8 +49,8 @@ function rowOf(entry: SnapshotEntry): Bytes {
   return `${path}\0${kind} ${mode}${isRuledFolder(entry) ? '!' : ''} ${owner} ${group} ${content}\0`;
 }
 
-export function endOfRow(rows: Bytes, start: number): number {
-  return rows.indexOf('\0', rows.indexOf('\0', start) + 1) + 1;
+export function endOfRow(rows: Buffer, start: number): number {
+  return rows.indexOf(0, rows.indexOf(0, start) + 1) + 1;
 }
 
 /** Returns nothing if the folder holds no complete snapshot of this version. */
@@ -65,8 +66,12 @@ export function readSummary(folder: string): Summary | undefined {
 
 /** Sorted within each folder, and each folder before its content. */
 export function readEntries(folder: string, summary: Summary): SnapshotEntry[] {
-  const rows = readIndexFile(folder, summary, 'rows').toString('latin1');
-  const numbers = floatsOf(readIndexFile(folder, summary, 'numbers'));
+  return parseEntries(readIndexFile(folder, summary, 'rows'), readIndexFile(folder, summary, 'numbers'));
+}
+
+function parseEntries(rowsFile: Buffer, numbersFile: Buffer): SnapshotEntry[] {
+  const rows = rowsFile.toString('latin1');
+  const numbers = floatsOf(numbersFile);
   const row = /([^\0]*)\0(\w+) (\d+)!? (\S*) (\S*) ([^\0]*)\0/y;
   const entries: SnapshotEntry[] = [];
   for (let at = 0; at < numbers.length; at += NUMBERS_OF_AN_ENTRY) {
@@ -87,15 +92,16 @@ export function readEntries(folder: string, summary: Summary): SnapshotEntry[] {
   return entries;
 }
 
-/** The last snapshot's scan. Returns nothing if any part of the snapshot is missing or damaged. */
-export function readLastScan(folder: string) {
+/** What the last synth left. Returns nothing if any part of it is missing or damaged. */
+export function readLastSnapshot(folder: string) {
   const summary = readSummary(folder);
   if (!summary) return undefined;
   try {
-    readIndexFile(folder, summary, 'rows');
-    readIndexFile(folder, summary, 'numbers');
+    const rows = readIndexFile(folder, summary, 'rows');
+    const numbers = readIndexFile(folder, summary, 'numbers');
     const names = readIndexFile(folder, summary, 'names').toString('latin1').split('\0').filter(Boolean);
-    return { summary, names, stamps: floatsOf(readIndexFile(folder, summary, 'stamps')) };
+    const stamps = floatsOf(readIndexFile(folder, summary, 'stamps'));
+    return { summary, names, stamps, entries: () => parseEntries(rows, numbers) };
   } catch {
     return undefined;
   }
@@ -104,7 +110,7 @@ export function readLastScan(folder: string) {
 /** Records a snapshot whose packs are already in `folder`, and removes whatever it does not use. */
 export function writeSnapshot(
   folder: string,
-  { entries, rows, stamps }: { entries: SnapshotEntry[]; rows: Buffer; stamps: number[] },
+  { entries, rows, stamps }: { entries: SnapshotEntry[]; rows: Buffer; stamps: Float64Array },
   forPlan: Pick<Summary, 'fileCount' | 'listing' | 'texts'>,
 ): Summary {
   const sizes = Object.fromEntries([...bytesInUse(entries)].map(([pack, size]) => [packName(pack), size]));
@@ -123,7 +129,7 @@ export function writeSnapshot(
     rows: write('rows', rows),
     numbers: write('numbers', bytesOf(numbers)),
     names: write('names', Buffer.from(names.join('\0'), 'latin1')),
-    stamps: write('stamps', bytesOf(new Float64Array(stamps))),
+    stamps: write('stamps', bytesOf(stamps)),
   };
 
   const summary = { ...forPlan, contentHash: hashes.rows, hashes, sizes };
@@ -134,10 +140,15 @@ export function writeSnapshot(
   return summary;
 }
 
-/** Joined in slices, since the unjoined rows of a large tree would take several times the memory. */
+/** Written in slices, since the rows of a large tree would take several times the memory as strings. */
 export function rowsOf(entries: SnapshotEntry[]): Buffer {
-  const joined = (slice: SnapshotEntry[]) => Buffer.from(slice.map(rowOf).join(''), 'latin1');
-  return Buffer.concat(Array.from(slices(entries, ROWS_AT_ONCE), joined));
+  const roomFor = ({ path, owner = '', group = '', content }: SnapshotEntry) =>
+    path.length + owner.length + group.length + content.length + LONGEST_REST_OF_A_ROW;
+  const rows = Buffer.allocUnsafe(entries.reduce((sum, entry) => sum + roomFor(entry), 0));
+  let end = 0;
+  for (const slice of slices(entries, ROWS_AT_ONCE))
+    end += rows.write(slice.map(rowOf).join(''), end, 'latin1');
+  return rows.subarray(0, end);
 }
 
 export function damagedCopy(what: string): UserError {
@@ -157,5 +168,5 @@ function floatsOf(bytes: Buffer): Float64Array {
 }
 
 function bytesOf(floats: Float64Array): Buffer {
-  return Buffer.from(floats.buffer);
+  return Buffer.from(floats.buffer, floats.byteOffset, floats.byteLength);
 }

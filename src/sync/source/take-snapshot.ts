@@ -4,7 +4,7 @@ import { Bytes } from '../entry';
 import { listForPlan, textsForPlan } from './listing';
 import { repack } from './packs';
 import { CheckedPermissionRule, permissionsBy } from './permissions';
-import { readEntries, readLastScan, rowsOf, SnapshotEntry, Summary, writeSnapshot } from './snapshot';
+import { readLastSnapshot, rowsOf, SnapshotEntry, Summary, writeSnapshot } from './snapshot';
 import { linkTarget, nameOf, Scanned, Source } from './scan';
 import { writePacks } from './write-packs';
 
@@ -23,7 +23,7 @@ export interface Snapshot extends Summary {
  * A folder serves one source with one set of options.
  */
 export function takeSnapshot(source: Source, options: SnapshotOptions, folder: string): Snapshot {
-  const last = readLastScan(folder);
+  const last = readLastSnapshot(folder);
   const findIncluded = finderIn(last?.names ?? []);
   const { entries: scanned, stamps } = source.scan((name) => findIncluded(name) !== undefined);
 
@@ -37,7 +37,7 @@ export function takeSnapshot(source: Source, options: SnapshotOptions, folder: s
     return { ...last.summary, folder, scanned };
   }
 
-  const lastEntries = last ? readEntries(folder, last.summary) : [];
+  const lastEntries = last?.entries() ?? [];
   const permissionsOf = permissionsBy(options.permissions);
   const unread: SnapshotEntry[] = [];
   const entries = scanned.map(({ path, kind, size, mode: localMode }, at) => {
@@ -69,7 +69,7 @@ function finderIn(names: Bytes[]): (name: Bytes) => number | undefined {
   };
 }
 
-function isSameStamp(stamps: number[], at: number, lastStamps: Float64Array, lastAt: number): boolean {
+function isSameStamp(stamps: Float64Array, at: number, lastStamps: Float64Array, lastAt: number): boolean {
   for (let part = 0; part < STAMP_LENGTH; part++) {
     if (stamps[at * STAMP_LENGTH + part] !== lastStamps[lastAt * STAMP_LENGTH + part]) return false;
   }
