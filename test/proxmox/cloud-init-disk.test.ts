@@ -125,5 +125,23 @@ test.each([
   expect(() => disk(newStack(), props)).toThrow(RegExp(`^main/seed.*${message}`)),
 );
 
+test('with hashInName an edit changes the name and keeps the instance id', async () => {
+  const site = await withTestProvider();
+  const found = [];
+  for (const hostname of ['one', 'two']) {
+    await site.deploy((stack) => {
+      const seed = disk(stack, { hashInName: true, userData: SnippetContent.cloudConfig({ hostname }) });
+      seed.attachTo(vm(stack, {}, { lifecycle: { createBeforeDestroy: true } }));
+    });
+    const names = site.cluster.list('local:iso');
+    expect(names).toHaveLength(1);
+    found.push({ name: names[0], ...(await readDisk(site.cluster.pathOf(`local:iso/${names[0]}`))) });
+  }
+  expect(found[1].userData).toContain('two');
+  expect(found[1].name).not.toBe(found[0].name);
+  expect(found[1].instanceId).toBe(found[0].instanceId);
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
 describe('Terraform', () => diskScenarios(withTestProvider, {}));
 describe('OpenTofu, from HCL', () => diskScenarios(withTestProvider, { engine: 'tofu', hcl: true }));
