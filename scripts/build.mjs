@@ -25,25 +25,33 @@ const steps = {
       target: 'node20',
     }),
 
-  /** The library holds the first two as text, so that they come along when an app is bundled. */
+  /** The library holds what it starts as text, so that it comes along when an app is bundled. */
   async bundles() {
     const hasher = await bundle('src/bin/hash-packages.ts', { format: 'iife', globalName: 'program' });
+    const runner = await bundle('src/bin/runner.ts', apart('undici'));
+    const cli = await bundle('src/bin/cli.ts', apart('undici', 'openpgp'));
+    // It is larger than the runner, and Node would parse it at each of the many starts that download nothing.
+    const undici = await bundle('undici');
     writeGenerated('src/locks/hash-packages.generated.js', asModule(hasher.text));
-    const runner = await bundle('src/bin/runner.ts');
     writeGenerated('src/constructs/runner/runner.generated.js', asModule(runner.text));
-    // Only for tests, which start it without a stack.
-    fs.writeFileSync('lib/runner.cjs', runner.text);
+    writeGenerated('src/constructs/runner/undici.generated.js', asModule(undici.text));
+
+    fs.writeFileSync('lib/cli.cjs', cli.text, { mode: 0o755 });
+    fs.writeFileSync('lib/undici.cjs', undici.text);
     // OpenPGP.js is under the LGPL, so it stays a file of its own, unchanged, that users can replace.
     const openPgp = 'node_modules/openpgp/dist/node/openpgp.min.cjs';
     fs.copyFileSync(openPgp, 'lib/openpgp.cjs');
-    const cli = await bundle('src/bin/cli.ts', {
-      alias: { openpgp: './openpgp.cjs' },
-      external: ['./openpgp.cjs'],
-    });
-    fs.writeFileSync('lib/cli.cjs', cli.text, { mode: 0o755 });
-    writeLicences([...hasher.inputs, ...runner.inputs, ...cli.inputs, openPgp]);
+    // Only for tests, which start it without a stack.
+    fs.writeFileSync('lib/runner.cjs', runner.text);
+    writeLicences([...[hasher, runner, cli, undici].flatMap(({ inputs }) => inputs), openPgp]);
   },
 };
+
+/** Options that have a bundle load these packages from files beside it. */
+function apart(...packages) {
+  const files = packages.map((name) => [name, `./${name}.cjs`]);
+  return { alias: Object.fromEntries(files), external: files.map(([, file]) => file) };
+}
 
 async function bundle(entryPoint, options = {}) {
   const { outputFiles, metafile } = await esbuild.build({

@@ -114,7 +114,7 @@ async function buildWheel(project, source, cli, output) {
 
 /** Writes a launcher, and beside it the command that it starts. */
 function addLauncher(project, name, file) {
-  for (const part of ['lib/cli.cjs', 'lib/openpgp.cjs', 'lib/THIRD-PARTY-LICENSES']) {
+  for (const part of ['lib/cli.cjs', 'lib/openpgp.cjs', 'lib/undici.cjs', 'lib/THIRD-PARTY-LICENSES']) {
     fs.cpSync(path.join(project, part), path.join(path.dirname(file), part));
   }
   fs.copyFileSync(path.join(root, 'scripts/launchers', name), file);

@@ -1,8 +1,9 @@
-import type { Cleanup, Site, SyncJob } from '../../sync/job';
+import { cleanUp } from '../../sync/clean-up';
+import { probeDrift } from '../../sync/drift';
+import { Cleanup, parseJob, readJob, Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
+import { Notes } from '../../sync/notes';
+import { sync } from '../../sync/sync';
 import { Actions } from './action';
-
-const jobs = () => require('../../sync/job') as typeof import('../../sync/job');
-const cleaning = () => require('../../sync/clean-up') as typeof import('../../sync/clean-up');
 
 function printAndExit(text: string): void {
   process.stdout.write(text, () => process.exit());
@@ -10,30 +11,27 @@ function printAndExit(text: string): void {
 
 export const syncActions: Actions = {
   async sync([file = '']) {
-    const { readJob, VALUE_VARIABLE } = jobs();
     const job = readJob<SyncJob>(file, (index) => process.env[VALUE_VARIABLE + index]);
     // They may be secrets, which ssh and local hooks must not inherit.
     for (const name of Object.keys(process.env))
       if (name.startsWith(VALUE_VARIABLE)) delete process.env[name];
-    await (require('../../sync/sync') as typeof import('../../sync/sync')).sync(job);
+    await sync(job);
     // Terraform would wait while Node takes a large heap apart.
     printAndExit('');
   },
 
   async 'sync-probe'([file = '', ...values]) {
-    const { probeDrift } = require('../../sync/drift') as typeof import('../../sync/drift');
-    const token = await probeDrift(jobs().readJob(file, (index) => values[index]));
+    const token = await probeDrift(readJob(file, (index) => values[index]));
     // A session that has outlasted the probe's deadline must not hold up the plan.
     printAndExit(token);
   },
 
-  'sync-clean-up': ([cleanupId = '']) => cleaning().cleanUp(cleanupId, 'destroy'),
+  'sync-clean-up': ([cleanupId = '']) => cleanUp(cleanupId, 'destroy'),
 
-  'sync-sweep': ([cleanupId = '']) => cleaning().cleanUp(cleanupId, 'move'),
+  'sync-sweep': ([cleanupId = '']) => cleanUp(cleanupId, 'move'),
 
   async 'sync-leave'([placeId = '']) {
-    const { Notes } = require('../../sync/notes') as typeof import('../../sync/notes');
-    const site = jobs().parseJob<Site & Cleanup>(process.env.GROUNDWORK_SITE ?? '');
+    const site = parseJob<Site & Cleanup>(process.env.GROUNDWORK_SITE ?? '');
     new Notes(site.cleanupId).leave(site, placeId);
   },
 };

@@ -5,7 +5,7 @@ import { Construct } from 'constructs';
 import { onSynthesize } from '../../cdktf/synth-hooks';
 import { LOCAL_PROVIDER, requireProvider } from '../../cdktf/providers';
 import { updateFile } from '../../common/write-file';
-import { runnerCommand } from '../runner/runner-command';
+import { downloadingRunnerCommand } from '../runner/runner-command';
 
 /** Empty, but unknown in every plan. It defers a command to the apply, and validators skip a path that has it. */
 export const UNKNOWN_UNTIL_APPLY = '${substr(timestamp(), 0, 0)}';
@@ -15,7 +15,7 @@ const ENGINE_VERSIONS = { tf: '1.10.0', tofu: '1.11.0' };
 
 /** The arguments of a `local_command` block that starts the runner. */
 export function runnerCall(scope: Construct, ...args: string[]): Record<string, unknown> {
-  const [command, script] = runnerCommand(scope);
+  const [command, script] = downloadingRunnerCommand(scope);
   return { command, arguments: [script, ...args] };
 }
 

@@ -5,7 +5,7 @@ import { asText } from '../../cdktf/escape';
 import type { DownloadCheck } from '../../proxmox/check-download';
 import { FileCommands } from '../download/file-commands';
 import { guardReplacements } from '../download/replacement-guard';
-import { runnerCommand } from '../runner/runner-command';
+import { downloadingRunnerCommand } from '../runner/runner-command';
 
 /** Has the runner try a node's download first, because the provider deletes the old image before it starts. */
 export class DownloadChecks {
@@ -22,7 +22,7 @@ export class DownloadChecks {
   /** The arguments of a resource that looks at the start of the file when it is created, in the apply. */
   onCreate(): Record<string, unknown> {
     const provisioner = {
-      interpreter: runnerCommand(this.scope),
+      interpreter: downloadingRunnerCommand(this.scope),
       command: 'proxmox-check-start',
       environment: { GROUNDWORK_DOWNLOAD_CHECK: `\${sensitive(jsonencode(${this.input.address}))}` },
       quiet: true,

@@ -24,3 +24,9 @@ export function runnerCommand(scope: Construct): [program: string, script: strin
   const name = node.system === 'Windows' ? 'node.exe' : 'node';
   return [files.add(name, (file) => copyExecutable(node.file, file)), script];
 }
+
+/** The same for an action that may download, which needs the HTTP client beside the runner. */
+export function downloadingRunnerCommand(scope: Construct): [program: string, script: string] {
+  StackFiles.of(scope).add('undici.cjs', (file) => updateFile(file, require('./undici.generated') as string));
+  return runnerCommand(scope);
+}
