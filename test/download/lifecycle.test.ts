@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { File } from '@cdktf/provider-local/lib/file';
 import { LocalProvider } from '@cdktf/provider-local/lib/provider';
-import { TerraformResource, TerraformVariable } from 'cdktf';
+import { TerraformIterator, TerraformResource, TerraformVariable } from 'cdktf';
 import { Checksum, DownloadedImage } from 'cdktf-groundwork';
 import { temporaryFolder } from '../support/files';
 import { run, succeeded } from '../support/run';
@@ -206,6 +206,30 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
+  test('the same goes for a local_file, by its SHA-256', async () => {
+    const { server, project } = await setUp();
+    project.write({ 'by-hand.img': 'one' });
+    const define = (content?: string) =>
+      project.synth((stack) => {
+        new LocalProvider(stack, 'local');
+        stack.addOverride('terraform.required_providers.local.version', '>= 2.7.0');
+        const props = content && {
+          url: `${server.origin}/${content}.img`,
+          checksum: Checksum.sha256(sha256(content)),
+        };
+        const source = props
+          ? new DownloadedImage(stack, 'image', props).localPath
+          : project.path('by-hand.img');
+        new File(stack, 'copy', { source, filename: project.path('copy') });
+      });
+    define();
+    await project.apply();
+    define('one');
+    await project.plan();
+    define('two');
+    expect((await project.attempt('plan')).output).toMatch(/holds\s+another\s+image/);
+  });
+
   test('a failed download leaves an object with a fixed name alone, and does not stop a destroy', async () => {
     const { server, project, synth } = await setUp();
     const fixedName = true;
@@ -312,6 +336,10 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     const { server, project } = await setUp();
     const packed = gzipSync('disk');
     server.routes['/download'] = packed;
+    const forOnly = (stack, path: string) => {
+      const forEach = TerraformIterator.fromMap({ only: { path } });
+      new Image(stack, 'vm', { forEach, localFilePath: forEach.getString('path') });
+    };
     const define = (remoteFileName?: string) =>
       project.synth((stack) => {
         const checksum = Checksum.sha256(sha256(packed));
@@ -320,11 +348,11 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
           checksum,
           remoteFileName,
         });
-        new Image(stack, 'vm', { localFilePath: image.localPath });
+        forOnly(stack, image.localPath);
       });
     // Adopted, since the packed stream would not pass as a disk today.
     project.write({ 'by-hand.img': 'packed' });
-    project.synth((stack) => new Image(stack, 'vm', { localFilePath: project.path('by-hand.img') }));
+    project.synth((stack) => forOnly(stack, project.path('by-hand.img')));
     await project.apply();
     define();
     await project.apply();

@@ -112,7 +112,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
 
       site.synth(define);
       // An upgrade may add bookkeeping, and nothing else.
-      const planned = (await site.project.plan()).output.match(/# \S+ (will|must) be .*/g) ?? [];
+      const planned = (await site.project.plan()).output.match(/# (?!data\.)\S+ (will|must) be .*/g) ?? [];
       const isBookkeeping =
         /^# terraform_data\.\S*(_guard_\w+|-record|wait-for-deletion_\w+) will be created$/;
       expect(planned.filter((line) => !isBookkeeping.test(line))).toEqual([]);

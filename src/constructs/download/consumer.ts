@@ -18,6 +18,11 @@ const HELPER_TYPE = 'terraform_data';
 const RUN_ON_CREATE = ['provisioner', 'connection'];
 const META_ARGUMENTS = ['count', 'for_each', 'depends_on', 'provider', 'lifecycle', '//'];
 
+/** The expression that a helper has in place of a file's path. */
+type StandIn = (file: WiredFile) => string;
+const byIdentity: StandIn = ({ identity }) => identity.address;
+const byUnpacking: StandIn = ({ unpacking, identity }) => (unpacking?.hash ?? identity).address;
+
 /** One argument or block that holds the paths of files. */
 interface Argument {
   readonly key: string;
@@ -100,7 +105,7 @@ export class Consumer {
       !this.type.updatesWithoutFile && this.arguments.some((argument) => this.choosesFile(argument));
     this.watcher = hasToWatch
       ? this.helper('-changes', {
-          ...repetitionOf(body, files, holdsPath),
+          ...repetitionOf(body, standIns(files, byIdentity), holdsPath),
           lifecycle: { replace_triggered_by: [this.address + this.instance] },
         })
       : undefined;
@@ -173,31 +178,32 @@ export class Consumer {
           templatesIn(part).some(holdsPath),
         )
       : [];
-    const helperWith = (standIn: (file: WiredFile) => string) => {
-      const standIns = new Map(files.map((file) => [file.path.address, standIn(file)]));
-      return isStored
-        ? uses.map((use) => pinnedValue(use.value, standIns, holdsPath))
+    const valueWith = (standIn: StandIn) =>
+      isStored
+        ? uses.map((use) => pinnedValue(use.value, standIns(files, standIn), holdsPath))
         : used.map((file) => `\${${standIn(file)}}`);
-    };
     // A failed download must leave the old values in the helpers, so that the next plan still replaces.
-    const shared = {
-      ...repetitionOf(body, files, holdsPath),
-      depends_on: used.map(({ fetch }) => fetch.address),
-    };
-    const pinned = helperWith(({ identity }) => identity.address);
+    const depends_on = used.map(({ fetch }) => fetch.address);
+    const pin = this.helper(`_${key}`, {
+      ...repetitionOf(body, standIns(files, byIdentity), holdsPath),
+      depends_on,
+      triggers_replace: valueWith(byIdentity),
+    });
     const comparesUnpacking = used.every(({ unpacking }) => unpacking?.isKnownAtPlan() ?? true);
+    const record = this.helper(`_${key}-record`, {
+      ...repetitionOf(body, standIns(files, byUnpacking), holdsPath),
+      depends_on,
+      triggers_replace: `\${${pin}${this.instance}.triggers_replace}`,
+      input: valueWith(byUnpacking),
+      lifecycle: { ignore_changes: ['triggers_replace', ...(comparesUnpacking ? [] : ['input'])] },
+    });
     return {
       key,
       files: used,
       addresses: uses.map(({ address }) => address),
       passesPathsOn: isStored && passesPathsOn([value, body.for_each], holdsPath),
-      pin: this.helper(`_${key}`, { ...shared, triggers_replace: pinned }),
-      record: this.helper(`_${key}-record`, {
-        ...shared,
-        triggers_replace: pinned,
-        input: helperWith(({ unpacking, identity }) => (unpacking?.hash ?? identity).address),
-        lifecycle: { ignore_changes: ['triggers_replace', ...(comparesUnpacking ? [] : ['input'])] },
-      }),
+      pin,
+      record,
     };
   }
 
@@ -269,9 +275,12 @@ function helperName(address: string): string {
 }
 
 /** The `count` or `for_each` that gives a helper the instances of its resource. */
-function repetitionOf(body: Body, files: WiredFile[], holdsPath: HoldsPath): Body {
-  const identities = new Map(files.map(({ path, identity }) => [path.address, identity.address]));
-  return { count: body.count, for_each: pinnedValue(body.for_each, identities, holdsPath) };
+function repetitionOf(body: Body, forPaths: Map<string, string>, holdsPath: HoldsPath): Body {
+  return { count: body.count, for_each: pinnedValue(body.for_each, forPaths, holdsPath) };
+}
+
+function standIns(files: WiredFile[], standIn: StandIn): Map<string, string> {
+  return new Map(files.map((file) => [file.path.address, standIn(file)]));
 }
 
 /** The iterator of a dynamic block has no meaning in a pin. */
