@@ -109,6 +109,18 @@ describe.each([
     },
   );
 
+  test('a rename that fails halfway through the change is rolled back', async () => {
+    const site = new Site(server, { version: 'good', 'dir/edited': 'one' });
+    site.props = checked;
+    await site.sync();
+    const before = readTree(site.destination);
+    site.edit({ version: 'good too', 'dir/edited': 'two', added: 'a' });
+    const failsOnce = `case $* in *edited*) ! mkdir ${site.area}/failed 2>/dev/null || exit 1 ;; esac`;
+    const restore = server.wrapTool('mv', failsOnce);
+    expect((await site.trySync().finally(restore)).stderr).toContain('the host tries to roll back');
+    expect(readTree(site.destination)).toEqual(before);
+  });
+
   test('a rollback that cannot bring the files back says so, and the next one does', async () => {
     const site = new Site(server, { version: 'good' });
     site.props = checked;
@@ -121,6 +133,7 @@ describe.each([
     const { stderr } = await site.trySync().finally(restore);
     expect(stderr).toMatch(/The rollback failed too.*\n(.*\n)*unreadable/);
     expect(stderr).not.toContain('are back');
+    expect(fs.readdirSync(site.destination)).toEqual(['version']);
     expect((await site.trySync()).stderr).toContain('The previous files are back');
     expect(readTree(site.destination)).toEqual({ version: '644 good' });
   });

@@ -60,6 +60,8 @@ export function restoreScript(claim: Claim, undo: Undo[], placement: Placement):
 
   shareKnownContent(claim, undo, placement);
   return [
+    // A placement may have stopped inside its stage.
+    'cd "$destination"\n',
     `open_stage ${stage.name} ${stage.fileTime}\n`,
     unpackCopies(undo, files, stage),
     forPaths('open_folders', [...new Set([...neededFolders, ...placedFolders])].sort()),

@@ -28,12 +28,13 @@ roll_back() {
   said=$(
     exec 2>&1 3<&-
     set -e
-    trap close_stage EXIT
     restore_files
   )
   restored=$?
   set -e
   if [ "$restored" != 0 ]; then
+    # Only the subshell knew the name of its stage, and BusyBox runs no exit trap inside another.
+    remove_stale_stages
     report "unrestored $said"
     return 0
   fi

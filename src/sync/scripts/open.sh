@@ -102,10 +102,14 @@ lock() {
   # The session before us may have created it since we looked.
   resolve_destination "$destination"
   echo "$missing"
-  [ "$missing" -gt 0 ] || for stale in "./.groundwork-$uid-"*; do
+  [ "$missing" -gt 0 ] || remove_stale_stages
+  watch_runner "$1"
+}
+
+remove_stale_stages() {
+  for stale in "$destination/.groundwork-$uid-"*; do
     ! is_ours "$stale" || remove_stage "$stale"
   done
-  watch_runner "$1"
 }
 
 # Prints the folder, sequence number and destination of each other claim that overlaps ours.
