@@ -189,6 +189,7 @@ test.each([
     ['doubtful-value', 'unknown-key'],
   ],
   ['network-data', '#cloud-config\nnetwork: {config: disabled}', []],
+  ['network-data', '{version: 2, ethernets: {a: {dhcp4: "no", addresses: [{10.0.0.2/24: {label: b}}]}}}', []],
   ['network-data', 'instance-id: a', ['wrong-role']],
   ['meta-data', '{instanceId: a, local-hostname: b, mine: c}', ['unknown-key']],
   ['meta-data', '#cloud-config\nruncmd: [ls]', ['wrong-role']],

@@ -19,7 +19,7 @@ test('one snippet goes to several nodes, before the VMs that use it', async () =
   await site.deploy((stack) => {
     const { fileId } = snippet(
       stack,
-      { hostname: 'a' },
+      { packages: ['git'] },
       { fileName: 'web.yaml', additionalNodeNames: ['pve2', 'pve3'] },
     );
     vm(stack, { node_name: 'pve3', initialization: { vendor_data_file_id: fileId } });

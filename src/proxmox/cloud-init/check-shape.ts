@@ -69,7 +69,7 @@ class Walk {
 
   check(node: YamlNode, shape: Shape, path: string): void {
     if (node.kind === 'unknown' || shape.kind === 'anything' || this.wasChecked(node, shape)) return;
-    const options = shape.kind === 'either' ? shape.options : [shape];
+    const options = optionsOf(shape);
     for (const option of options) {
       if (node.kind === 'list' && option.kind === 'list') {
         return node.items.forEach((item, index) => this.check(item, option.item, `${path}[${index}]`));
@@ -135,9 +135,11 @@ class Walk {
   private reportMismatch(node: YamlNode, shape: Shape, path: string, mismatch: Mismatch): void {
     const wanted = describeShape(shape);
     const found = node.kind === 'text' ? 'text' : `a ${node.kind}`;
+    // A word that is not among the choices is text too, so its kind would explain nothing.
+    const isChoice = optionsOf(shape).some(({ kind }) => kind === 'choice');
     let problem = `takes ${wanted}`;
     if (node.kind === 'null') problem = `is empty, and ${problem}`;
-    else if (!wanted.includes('one of')) problem += `, not ${found}`;
+    else if (!isChoice) problem += `, not ${found}`;
     const remedy = mismatch.remedy ?? remedyFor(node, wanted);
     const rule = mismatch.isTolerated ? DOUBTFUL_VALUE : WRONG_VALUE;
     this.report(rule, node.offset, path, `${path} ${mismatch.problem ?? problem}`, () => remedy);
@@ -165,6 +167,10 @@ class Walk {
     this.checked.set(node, shapes.add(shape));
     return false;
   }
+}
+
+function optionsOf(shape: Shape): Shape[] {
+  return shape.kind === 'either' ? shape.options : [shape];
 }
 
 /** For a node that is not the list or the mapping that `shape` may be. */

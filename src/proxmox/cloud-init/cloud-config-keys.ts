@@ -306,7 +306,7 @@ const SYSTEM: Keys = {
   rpi: mapping(
     {
       interfaces: mapping(
-        { 'spi i2c onewire': flag, serial: either(flag, anyMapping) },
+        { 'spi i2c onewire': flag, serial: either(flag, mapOf(flag)) },
         { others: anything },
       ),
       enable_usb_gadget: flag,
@@ -342,7 +342,7 @@ const AGENTS: Keys = {
       run_ansible: list(
         mapping(
           { ...ANSIBLE_RUN, playbook_dir: text, 'timeout background poll forks': number },
-          { others: anything },
+          { others: setting },
         ),
       ),
     }),

@@ -89,11 +89,12 @@ const dhcpOverrides = mapping({
 
 const DEVICE: Keys = {
   renderer,
-  'dhcp4 dhcp6 optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning':
+  'dhcp4 dhcp6': either(flag, choice('yes no')),
+  'optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning':
     flag,
   'dhcp4-overrides dhcp6-overrides': dhcpOverrides,
   addresses: list(
-    either(textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'), anyMapping),
+    either(textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'), mapOf(anyMapping)),
   ),
   'gateway4 gateway6 dhcp-identifier activation-mode ipv6-address-generation ipv6-address-token': text,
   macaddress: strictText,
@@ -163,7 +164,7 @@ export const NETWORK_VERSION_2 = mapping(
       interfaces: texts,
       parameters: mapping({
         'ageing-time aging-time forward-delay hello-time max-age': duration,
-        'path-cost port-priority': either(number, anyMapping),
+        'path-cost port-priority': either(number, mapOf(number)),
         priority: number,
         stp: flag,
       }),
