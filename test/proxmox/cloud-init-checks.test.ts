@@ -61,7 +61,7 @@ describe("beside Debian's cloud-init", () => {
     const tooFine = /layout\[|^rh_subscription.org|^user without name|without baseurl/;
     expect(missed.map((each) => each.path).filter((where) => !tooFine.test(where))).toEqual([]);
     // There the schema takes anything, although the module does not.
-    const leftOpen = /^groups\[|run_ansible\[\d\] of|^vendor_data.enabled/;
+    const leftOpen = /^groups\[|run_ansible\[\d\](.become_user)? of|^vendor_data.enabled/;
     expect(alarms.map((each) => each.path).filter((where) => !leftOpen.test(where))).toEqual([]);
   });
 

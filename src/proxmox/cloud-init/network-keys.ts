@@ -90,11 +90,13 @@ const dhcpOverrides = mapping({
 const DEVICE: Keys = {
   renderer,
   'dhcp4 dhcp6': either(flag, choice('yes no')),
-  'optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning':
-    flag,
+  'optional critical accept-ra ipv6-privacy ignore-carrier neigh-suppress hairpin port-mac-learning': flag,
   'dhcp4-overrides dhcp6-overrides': dhcpOverrides,
   addresses: list(
-    either(textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'), mapOf(anyMapping)),
+    either(
+      textLike(/\/[\d.]+$/, 'an address with its prefix length, such as 10.0.0.2/24'),
+      mapOf(anyMapping),
+    ),
   ),
   'gateway4 gateway6 dhcp-identifier activation-mode ipv6-address-generation ipv6-address-token': text,
   macaddress: strictText,

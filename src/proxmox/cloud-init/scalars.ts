@@ -62,7 +62,11 @@ function asChoice(written: string, values: string[], isOpen = false): Mismatch |
 function asMode(kind: YamlNode['kind'], written: string): Mismatch | undefined {
   if (kind === 'text' && /^(0o?)?[0-7]{1,4}$/.test(written)) return undefined;
   if (kind !== 'number' || !/^\d{1,5}$/.test(written))
-    return { isTolerated: false, problem: 'takes three or four octal digits', remedy: 'Write it like "0644".' };
+    return {
+      isTolerated: false,
+      problem: 'takes three or four octal digits',
+      remedy: 'Write it like "0644".',
+    };
   if (written.startsWith('0')) return { isTolerated: true, remedy: `Write "${written}", with the quotes.` };
   const octal = Number(written).toString(8).padStart(4, '0');
   // JavaScript's 0o644 arrives as 420. Of these modes, the decimal digits are none that anybody would choose.
