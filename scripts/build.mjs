@@ -28,11 +28,12 @@ const steps = {
   /** The library holds what it starts as text, so that it comes along when an app is bundled. */
   async bundles() {
     const hasher = await bundle('src/bin/hash-packages.ts', { format: 'iife', globalName: 'program' });
+    // The command's bundle holds this one.
+    writeGenerated('src/locks/hash-packages.generated.js', asModule(hasher.text));
     const runner = await bundle('src/bin/runner.ts', apart('undici'));
     const cli = await bundle('src/bin/cli.ts', apart('undici', 'openpgp'));
     // It is larger than the runner, and Node would parse it at each of the many starts that download nothing.
     const undici = await bundle('undici');
-    writeGenerated('src/locks/hash-packages.generated.js', asModule(hasher.text));
     writeGenerated('src/constructs/runner/runner.generated.js', asModule(runner.text));
     writeGenerated('src/constructs/runner/undici.generated.js', asModule(undici.text));
 
