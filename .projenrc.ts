@@ -3,7 +3,7 @@ import { moveAddresses } from './projenrc/move-addresses';
 
 /** The one place that names the repository. Every package's address derives from it. */
 const repository = 'github.com/cdktf-groundwork/cdktf-groundwork';
-const version = '0.1.0';
+const version = '0.2.0';
 
 const project = new cdk.JsiiProject({
   name: 'cdktf-groundwork',
