@@ -17,6 +17,7 @@ import { hasHooks, planSync, SyncPlan } from './plan';
 import { buildRelease } from './releases/build-release';
 import { forgetReleases } from './releases/layout';
 import { ReleasePlan } from './releases/plan-release';
+import { refuseAwaited } from './releases/shared';
 import { confirmRelease, switchRelease } from './releases/switch-release';
 import { pathsOf } from './shell';
 import { requireDistinctNames, respell } from './spelling';
@@ -55,7 +56,7 @@ function begin(job: SyncJob, claim: Claim, plan: SyncPlan): void {
   if (host.releases && !plan.release) forgetReleases(claim);
   if (hasHooks(job)) {
     shareChangedPaths(session, plan.owed);
-    hidePreviousSecrets(job, claim);
+    hidePreviousSecrets(claim, plan.sensitive);
   }
   if (host.missing > 0) {
     claim.record({ facts: { createdParents: Math.max(host.missing, manifest.facts.createdParents) } });
@@ -117,6 +118,7 @@ async function prepareRelease(
   plan: SyncPlan,
   release: ReleasePlan,
 ): Promise<Prepared> {
+  refuseAwaited(job, release);
   const sent = await buildRelease(transport, claim, plan, release);
   return { sent, change: switchRelease(job, claim, plan, release) };
 }
@@ -124,7 +126,14 @@ async function prepareRelease(
 /** Makes the change between its hooks. It is recorded first, so that the next sync can finish it from any point. */
 async function goLive(job: SyncJob, claim: Claim, plan: SyncPlan, change: Prepared['change']): Promise<void> {
   const sequence = takeOver(claim, plan.wanted, plan.others);
-  const facts = { label: job.label, sequence, settledHooks: plan.due.settled, placeId: placeIdOf(job) };
+  const facts = {
+    label: job.label,
+    sequence,
+    settledHooks: plan.due.settled,
+    placeId: placeIdOf(job),
+    // Until the sync has succeeded, the host may have the old secrets or the new ones.
+    ...(plan.facts.sensitive && { sensitive: [...plan.sensitive] }),
+  };
   await claim.checkOmittedLines();
   await activate(job, claim, plan.due, plan.entries, {
     ...change,

@@ -7,7 +7,7 @@ import { Claim } from './host/claim';
 import { withClaim } from './host/open-claim';
 import { readOtherClaims } from './host/other-claims';
 import { examine } from './host/reconcile';
-import { Site } from './job';
+import { ProbeJob } from './job';
 import { findPurged } from './purge';
 import { describeSwitch } from './releases/layout';
 import { withTransport } from './transport/connect';
@@ -19,11 +19,15 @@ const DEADLINE_SECONDS = 300;
  * The text for the `drift` trigger. A sync stores it on the host, and it comes back for as long as the
  * host matches its manifest. So one repair gives a clean plan. It never fails, as that would block a plan.
  */
-export async function probeDrift(site: Site): Promise<string> {
+export async function probeDrift(site: ProbeJob): Promise<string> {
   const late = sleep(DEADLINE_SECONDS * 1000).then(() =>
     Promise.reject(new Error(`no result after ${DEADLINE_SECONDS} s`)),
   );
-  const probe = withTransport(site, (transport) => withClaim(transport, site, 'read', describeDrift), 0);
+  const probe = withTransport(
+    site,
+    (transport) => withClaim(transport, site, 'read', (claim) => describeDrift(site, claim)),
+    0,
+  );
   return Promise.race([probe, late]).catch((error) =>
     newToken([`not checked: ${errorMessage(error).split('\n')[0]}`]),
   );
@@ -33,7 +37,7 @@ function newToken(findings: string[]): string {
   return [`check ${randomBytes(6).toString('hex')}`, ...findings].join('\n');
 }
 
-async function describeDrift(claim: Claim): Promise<string> {
+async function describeDrift({ neighbours }: ProbeJob, claim: Claim): Promise<string> {
   const { manifest, view } = claim;
   await examine(claim, []);
   const findings = [...manifest.entries.values()].flatMap((entry) => {
@@ -50,7 +54,12 @@ async function describeDrift(claim: Claim): Promise<string> {
     if (!view.at(path)) findings.push(`deleted on the host: ${displayName(path)}`);
   if (manifest.facts.purge?.length) {
     const isOurs = (path: string) => manifest.entries.has(path);
-    const purged = await findPurged(claim, manifest.facts, await readOtherClaims(claim), isOurs);
+    const purged = await findPurged(
+      claim,
+      { ...manifest.facts, neighbours },
+      await readOtherClaims(claim),
+      isOurs,
+    );
     for (const { path } of purged) findings.push(`to be purged from the host: ${displayName(path)}`);
   }
   if (findings.length === 0 && manifest.facts.driftToken) return manifest.facts.driftToken;

@@ -82,7 +82,12 @@ export interface Cleanup {
   readonly placeId: string;
 }
 
-export interface SyncJob extends Site {
+export interface ProbeJob extends Site {
+  /** The file in the stack folder that holds the `Neighbours`. Only `purge` and shared paths need them. */
+  readonly neighbours?: string;
+}
+
+export interface SyncJob extends ProbeJob {
   /** The construct's path, by which other owners name it. */
   readonly label: string;
   readonly tree: { readonly folder: string; readonly contentHash: string };

@@ -7,7 +7,7 @@ import { Claim } from './host/claim';
 import { Facts, Placed, Update } from './host/manifest';
 import { hasSameExtras } from './host/manifest-rows';
 import { OtherClaim, readOtherClaims } from './host/other-claims';
-import { sensitivePathsOf } from './host/previous-secrets';
+import { allSensitivePaths, sensitivePathsOf } from './host/previous-secrets';
 import { examine, learnRuledOwners, outcomeOfInterruptedSync } from './host/reconcile';
 import { SyncJob } from './job';
 import { sortLeftovers } from './ownership';
@@ -48,6 +48,8 @@ export interface SyncPlan {
   readonly pathsChange: boolean;
   /** With `releases`, the entries are a release's, and the changes lead from the live release to it. */
   readonly release?: ReleasePlan;
+  /** The files whose content, old or new, must not be shown. */
+  readonly sensitive: ReadonlySet<Bytes>;
   /** What to record once the sync has succeeded. */
   readonly facts: Partial<Facts>;
   /** The paths that change now, and with them those whose hooks have not finished. Empty without hooks. */
@@ -96,11 +98,11 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
   refuseToChangeOwners(claim, changes, new Patterns(job.inPlace));
   refuseToReplaceFolder(job, changes);
   refuseToClearPreserved(preserve, changes);
-  if (!releases) guardSize(job, claim, managed, changes);
   addPurged(
     changes,
     await findPurged(claim, job, others, (path) => wanted.has(path) || respellings.has(path)),
   );
+  if (!releases) guardSize(job, claim, managed, changes);
   const unrecorded = managed.filter((entry) => !sameRecord(entry, manifest.entries.get(entry.path)));
   const release = releases && (await planRelease(job, claim, releases, divided, changes));
 
@@ -125,6 +127,7 @@ export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wa
       unwanted.length + lost.length + preserved.released.length + respellings.size > 0 ||
       unrecorded.some(({ path }) => !manifest.entries.has(path)),
     release,
+    sensitive: allSensitivePaths(job, claim, others),
     facts: changedFacts(claim, {
       sensitive: sensitivePathsOf(job),
       purge: job.purge,
@@ -152,10 +155,16 @@ function withoutPaths(other: OtherClaim): OtherClaim {
   return { ...other, entries: new Map(), reserved: new Set() };
 }
 
-function guardSize(job: SyncJob, { manifest }: Claim, open: Entry[], { clear, remove }: Changes): void {
+function guardSize(job: SyncJob, { manifest, view }: Claim, open: Entry[], { clear, remove }: Changes): void {
   const isRecorded = ({ path }: Entry) => manifest.entries.has(path);
-  const removed = countFiles([...clear, ...remove].filter(isRecorded));
+  // On a first sync, the tree is the one that another tool has left, and only `purge` can shrink it.
+  const isFirst = manifest.entries.size === 0;
+  const removed = countFiles(isFirst ? remove : [...clear, ...remove].filter(isRecorded));
   if (removed === 0) return;
+  if (isFirst) {
+    const staying = countFiles(open.filter(({ path }) => view.at(path)));
+    return refuseToShrink(job, staying + removed, countFiles(open));
+  }
   const before = countFiles(manifest.entries.values());
   refuseToShrink(job, before, before - removed + countFiles(open.filter((entry) => !isRecorded(entry))));
 }

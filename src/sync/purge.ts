@@ -4,21 +4,23 @@ import { Claim } from './host/claim';
 import { OtherClaim } from './host/other-claims';
 import { Found } from './host/view';
 import { groupBy } from './lists';
+import { readNeighbours } from './neighbours';
 import { Patterns } from './patterns';
 import { forPaths, pathsOf } from './shell';
 
 /** The stage of a sync, perhaps another user's. */
 const STAGE = /(^|\/)\.groundwork-\d+-[0-9a-f]+(\/|$)/;
 
-export interface PurgePatterns {
+export interface PurgeSettings {
   readonly purge?: string[];
   readonly preserve?: string[];
+  readonly neighbours?: string;
 }
 
 /** What matches `purge` on the host, and is neither ours, nor another construct's, nor preserved. */
 export async function findPurged(
   claim: Claim,
-  { purge = [], preserve = [] }: PurgePatterns,
+  { purge = [], preserve = [], neighbours }: PurgeSettings,
   others: OtherClaim[],
   isOurs: (path: Bytes) => boolean,
 ): Promise<Found[]> {
@@ -26,11 +28,13 @@ export async function findPurged(
   if (purge.length === 0 || !view.isFolder('')) return [];
   const patterns = new Patterns(purge);
   const preserved = new Patterns(preserve);
+  const { files, folders } = readNeighbours(neighbours);
+  const holders = [...others, { entries: new Set(folders), reserved: new Set(files) }];
   const isForeign = (path: Bytes) =>
     !isOurs(path) &&
     !host.mounts.has(path) &&
     !STAGE.test(path) &&
-    !others.some((other) => holds(other, path));
+    !holders.some((holder) => holds(holder, path));
 
   const names = await listMatches(claim, purge, patterns);
   const foreignNames = names.filter(isForeign);
@@ -56,7 +60,13 @@ export function addPurged(changes: Changes, purged: Found[]): void {
   }
 }
 
-function holds({ entries, reserved }: OtherClaim, path: Bytes): boolean {
+interface Holder {
+  readonly entries: { has(path: Bytes): boolean };
+  /** With all that is below them. */
+  readonly reserved: ReadonlySet<Bytes>;
+}
+
+function holds({ entries, reserved }: Holder, path: Bytes): boolean {
   return entries.has(path) || reserved.has(path) || [...ancestorsOf([path])].some((up) => reserved.has(up));
 }
 

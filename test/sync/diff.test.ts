@@ -274,6 +274,49 @@ test('shows no private, large or escaping content, and uses colour on request', 
   expect(all).not.toContain('BEGIN');
 });
 
+test("hides earlier secrets, other people's credentials, and the files of a closed destination", async () => {
+  const site = new Site(undefined);
+  const permissions = [{ pattern: 'db', mode: '0644' }];
+  const generatedFiles = [{ path: 'db', content: 'first-hunter2\n', sensitive: true }];
+  site.props = { generatedFiles, permissions, onChange: ['false'] };
+  await site.trySync();
+  const settings = [
+    'DB_PASS=hunter2',
+    '  "secretKey": "hunter2",',
+    "define('DB_PASSWORD', 'hunter2');",
+    'url: postgres://app:hunter2@db/app',
+    'requirepass hunter2',
+    'PasswordAuthentication no',
+    'proxy_pass http://app:3000;',
+  ];
+  site.editOnHost({ 'db.bak': 'was first-hunter2\n', 'settings.bak': `${settings.join('\n')}\n` });
+  // The dry run has no state, so it is another owner than the sync above.
+  site.props = { generatedFiles: [{ path: 'db', content: 'none\n' }], purge: ['*.bak'] };
+  const { stdout } = await dryRun(site);
+  expect(stdout).not.toContain('hunter2');
+  expect(stdout).toContain('-was (hidden)\n');
+  expect(stdout).toMatch(/@db\/app\n.*\n +-PasswordAuthentication no\n +-proxy_pass http:\/\/app:3000;/);
+  fs.chmodSync(site.destination, 0o700);
+  expect((await dryRun(site)).stdout).not.toContain('@@');
+});
+
+test('a shared file that another construct is going to place is no failure', async () => {
+  const site = new Site(undefined);
+  site.synth((stack) => {
+    const destination = site.live('shared/.env');
+    const settings = new SyncedFile(stack, 'settings', {
+      content: 'A=1\n',
+      destination,
+      target: site.target,
+    });
+    site.props = { releases: { shared: ['.env'] }, dependsOn: [settings] };
+    site.declare(stack);
+  });
+  succeeded(await site.run('init'));
+  const { status, stdout } = await site.cli('diff');
+  expect([status, stdout]).toEqual([2, expect.stringContaining('in the shared folder first: .env')]);
+});
+
 test('prints JSON when it fails', async () => {
   const site = new Site(undefined);
   for (const [args, message] of [

@@ -20,6 +20,8 @@ async function refusal(site: Site): Promise<string> {
   return output;
 }
 
+const testAsRoot = process.getuid() === 0 ? test : test.skip;
+
 const inode = (site: Site, id: string, name: string) => fs.statSync(site.live(`releases/${id}/${name}`)).ino;
 
 test.each([
@@ -71,28 +73,25 @@ test('the next sync hashes nothing, although links have come and gone, yet sees 
   expect(readRelease(site).same).toBe('644 same');
 });
 
-(process.getuid() === 0 ? test : test.skip)(
-  'a new owner does not reach back into kept releases',
-  async () => {
-    const site = localSite({ 'lib/a': 'a', version: 'a' });
+testAsRoot('a new owner does not reach back into kept releases', async () => {
+  const site = localSite({ 'lib/a': 'a', version: 'a' });
+  await site.sync();
+  const first = liveId(site);
+  const owners = (id: string) =>
+    ['lib', 'lib/a'].map((name) => fs.statSync(site.live(`releases/${id}/${name}`)).uid);
+  Object.assign(site.props, { permissions: [{ pattern: 'lib/', owner: '4242' }] });
+  for (const version of ['a', 'b']) {
+    site.edit({ version });
     await site.sync();
-    const first = liveId(site);
-    const owners = (id: string) =>
-      ['lib', 'lib/a'].map((name) => fs.statSync(site.live(`releases/${id}/${name}`)).uid);
-    Object.assign(site.props, { permissions: [{ pattern: 'lib/', owner: '4242' }] });
-    for (const version of ['a', 'b']) {
-      site.edit({ version });
-      await site.sync();
-      expect([owners(first), owners(liveId(site))]).toEqual([
-        [0, 0],
-        [4242, 4242],
-      ]);
-    }
-    site.props = { releases: {} };
-    await site.sync();
-    expect(owners(liveId(site))).toEqual([0, 0]);
-  },
-);
+    expect([owners(first), owners(liveId(site))]).toEqual([
+      [0, 0],
+      [4242, 4242],
+    ]);
+  }
+  site.props = { releases: {} };
+  await site.sync();
+  expect(owners(liveId(site))).toEqual([0, 0]);
+});
 
 test('whichever tool fails on the host, a whole release is live, and nothing foreign is lost', async () => {
   const server = await startSshd();
@@ -305,6 +304,22 @@ describe('shared paths', () => {
     expect(readTree(site.live('shared'))).toEqual({ ...before, 'uploads/a/icon': '644 icon' });
   });
 
+  testAsRoot(
+    "get their rules without being in the source, and validate may run as the service's user",
+    async () => {
+      const site = new Site(await startSshd(), { version: 'a' });
+      const asService = 'setpriv --reuid 4242 --regid 4242 --clear-groups';
+      site.props = {
+        target: Target.local(),
+        releases: { shared: ['var/uploads/'] },
+        permissions: [{ pattern: 'uploads/', owner: '4242', directoryMode: '0750' }],
+        validate: [`${asService} cp "$PWD/version" "$PWD/var/uploads/"`],
+      };
+      await site.sync();
+      expect(readTree(site.live('shared/var'))).toEqual({ uploads: '750/', 'uploads/version': '644 a' });
+    },
+  );
+
   test('may be links to another disk', async () => {
     const site = localSite({ version: 'a', 'uploads/.keep': '' }, { releases: { shared: ['uploads/'] } });
     site.editOnHost({ '../disk/photo': 'photo', 'shared/other': '' });
@@ -408,6 +423,11 @@ describe('a destination in use', () => {
     const site = localSite({ ...assets, version: 'a' });
     await site.sync();
     site.remove('dist');
+    expect(await refusal(site)).toContain('from 101 files to 1 file');
+
+    // Without the records, the live release is another tool's.
+    fs.rmSync(site.live('releases/.groundwork'), { recursive: true });
+    site.owner = 'second';
     expect(await refusal(site)).toContain('from 101 files to 1 file');
   });
 

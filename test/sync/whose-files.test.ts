@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { SyncedFile, Target } from 'cdktf-groundwork';
 import { startSshd } from '../support/sshd';
 import { engines } from '../support/tools';
 import { savedCopies, Site } from './support/site';
@@ -131,6 +132,22 @@ describe('purge', () => {
     await site.sync();
     site.expectEqual({ inner: '755/', 'inner/theirs': '644 ', 'inner/local.ini': '644 ' });
   });
+
+  test('nor are those of a construct that syncs later, or keeps its records elsewhere', async () => {
+    const site = new Site(undefined, { 'on/ours': '' });
+    site.props = { purge: ['*'], detectDrift: true };
+    site.editOnHost({ 'on/default': '', 'on/local': 'mine' });
+    site.synth((stack) => {
+      const folder = site.declare(stack);
+      const target = Target.local({ stateDirectory: site.path('state') });
+      const file = { content: 'seed', target, dependsOn: [folder] };
+      new SyncedFile(stack, 'local', { ...file, destination: site.live('on/local'), preserve: true });
+      new SyncedFile(stack, 'extra', { ...file, destination: site.live('more/extra') });
+    });
+    await site.apply();
+    site.expectEqual({ 'on/local': '644 mine', more: '755/', 'more/extra': '644 seed' });
+    expect((await site.plan()).hasChanges).toBe(false);
+  });
 });
 
 test.each(engines)('%s: a purge match is drift, and a preserved file outlives a destroy', async (engine) => {
@@ -166,6 +183,14 @@ describe('a tree that shrinks', () => {
     site.props = { allowShrink: true };
     await site.sync();
     site.expectEqual();
+  });
+
+  test("through a first sync's purge of another tool's files stops it too", async () => {
+    const site = new Site(undefined, numbered('src/', 9));
+    site.editOnHost({ ...numbered('src/', 9), ...numbered('dist/', 91) });
+    site.props = { purge: ['*'] };
+    expect((await site.trySync()).output).toContain('from 100 files to 9 files');
+    expect(fs.readdirSync(site.live('dist'))).toHaveLength(91);
   });
 
   test.each([

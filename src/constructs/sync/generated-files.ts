@@ -39,14 +39,16 @@ export interface Generated {
   readonly findings: RuleFinding[];
 }
 
+/** `shared` are the shared paths of releases, whose folders need permissions although no source has them. */
 export function planGeneratedFiles(
   scope: Construct,
   files: GeneratedFile[],
   scanned: Scanned[],
   permissionRules: CheckedPermissionRule[],
+  shared: string[],
 ): Generated {
   const generated: Generated = { entries: [], triggers: {}, hidden: [], findings: [] };
-  if (files.length === 0) return generated;
+  if (files.length + shared.length === 0) return generated;
   const kinds = new Map(scanned.map(({ path, kind }) => [path, kind]));
   const permissionsOf = permissionsBy(permissionRules);
 
@@ -75,6 +77,13 @@ export function planGeneratedFiles(
     generated.findings.push(...explainPrivacy(file.path, secrecy, permissions, ordinary));
     generated.hidden.push(...knownSecretsIn(scope, file.content));
     if (secrecy !== 'public') generated.hidden.push(file.content, ...tokensIn(file.content));
+  }
+  for (const path of shared) {
+    // With its final slash, a shared folder is among its own ancestors.
+    for (const folder of [...ancestorsOf([toBytes(path)])].reverse()) {
+      if ((kinds.get(folder) ?? 'folder') !== 'folder') break;
+      add(folder, 'folder', permissionsOf(folder, 'folder', 0o755));
+    }
   }
   return generated;
 }

@@ -1,6 +1,6 @@
 import { ITerraformDependable, ITerraformIterator } from 'cdktf';
 import { Construct } from 'constructs';
-import { Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
+import { ProbeJob, Site, SyncJob, VALUE_VARIABLE } from '../../sync/job';
 import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
 import { asText, unmarked } from '../../cdktf/escape';
 import { forEachExpression } from '../../cdktf/private-fields';
@@ -36,7 +36,11 @@ export function declareHostSync(
     dependsOn: dependsOn.length + after.length > 0 ? [...dependsOn, ...after] : undefined,
   };
   const driftToken = props.detectDrift
-    ? attributeOf(declareProbe(scope, site, forEach).address, 'stdout', forEach)
+    ? attributeOf(
+        declareProbe(scope, { ...site, neighbours: job.neighbours }, forEach).address,
+        'stdout',
+        forEach,
+      )
     : undefined;
   const cleanup = cleanups?.addPlace(scope, site, meta);
 
@@ -64,7 +68,7 @@ function placeTriggers({ destination, target: { ssh, sudo, stateDirectory } }: S
 }
 
 /** A data source that compares the host with its manifest at each plan. */
-function declareProbe(scope: Construct, site: Site, forEach?: ITerraformIterator): PlainBlock {
+function declareProbe(scope: Construct, site: ProbeJob, forEach?: ITerraformIterator): PlainBlock {
   requireStorable(site.target, 'detectDrift');
   requireProvider(scope, LOCAL_PROVIDER);
   const { path, values } = stageJob(scope, site);

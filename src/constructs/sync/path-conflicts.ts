@@ -1,11 +1,14 @@
+import { hash } from 'node:crypto';
 import { ITerraformIterator, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { forEachExpression } from '../../cdktf/private-fields';
+import { StackFiles } from '../../cdktf/stack-files';
 import { stateOf } from '../../cdktf/state';
 import { ancestorsOf, Bytes, displayName, toBytes } from '../../sync/entry';
 import { GeneratedEntry, Site } from '../../sync/job';
 import { groupBy } from '../../sync/lists';
+import { Neighbours } from '../../sync/neighbours';
 import { readEntries } from '../../sync/source/snapshot';
 import { Snapshot } from '../../sync/source/take-snapshot';
 import { hasTokens, usesIterator } from './tokens';
@@ -27,23 +30,58 @@ interface Demand {
 
 /** Fails synth if two syncs of one app would put a file at the same path of the same host. */
 export function refuseConflicts(delivery: Delivery): void {
-  const deliveries = stateOf<Delivery[]>(delivery.scope.node.root, 'sync-deliveries', () => []);
+  const deliveries = deliveriesBeside(delivery);
   if (deliveries.push(delivery) > 1) return;
   // An App's own validations run only after the stacks have been written.
   delivery.scope.node.addValidation({ validate: () => (deliveries.length > 1 ? conflicts(deliveries) : []) });
 }
 
+/** Has synth list the delivery's neighbours, which may be declared after it. Returns the list's path. */
+export function stageNeighbours(delivery: Delivery): string {
+  const name = `neighbours-${hash('sha256', delivery.scope.node.path).slice(0, 16)}.json`;
+  return StackFiles.of(delivery.scope).addJson(name, () => neighboursOf(delivery));
+}
+
+function neighboursOf(delivery: Delivery): Neighbours {
+  const machine = machineOf(delivery);
+  const root = rootOf(delivery);
+  const prefix = toBytes(root);
+  const neighbours: Neighbours = { files: [], folders: [] };
+  for (const other of deliveriesBeside(delivery)) {
+    if (other === delivery || !overlap(root, rootOf(other)) || machineOf(other) !== machine) continue;
+    const demands = demandsOf(other, rootOf(other));
+    if (other.hasReleases) demands.set(toBytes(`${rootOf(other)}shared`), { isFolder: false });
+    for (const [path, { isFolder }] of demands) {
+      if (path.startsWith(prefix)) neighbours[isFolder ? 'folders' : 'files'].push(path.slice(prefix.length));
+    }
+  }
+  return neighbours;
+}
+
+/** All of the app's. */
+function deliveriesBeside({ scope }: Delivery): Delivery[] {
+  return stateOf<Delivery[]>(scope.node.root, 'sync-deliveries', () => []);
+}
+
+function rootOf(delivery: Delivery): string {
+  return `${identity(delivery, delivery.site.destination)}/`;
+}
+
+function overlap(root: string, otherRoot: string): boolean {
+  return root.startsWith(otherRoot) || otherRoot.startsWith(root);
+}
+
 function conflicts(deliveries: Delivery[]): string[] {
   return [...groupBy(deliveries, machineOf).values()].flatMap((onOneHost) => {
-    const neighbours = onOneHost.map((delivery) => {
-      const root = `${identity(delivery, delivery.site.destination)}/`;
+    const syncs = onOneHost.map((delivery) => {
+      const root = rootOf(delivery);
       let demands: Map<Bytes, Demand> | undefined;
       return { name: delivery.scope.node.path, root, demands: () => (demands ??= demandsOf(delivery, root)) };
     });
-    return neighbours.flatMap((first, index) =>
-      neighbours
+    return syncs.flatMap((first, index) =>
+      syncs
         .slice(index + 1)
-        .filter(({ root }) => root.startsWith(first.root) || first.root.startsWith(root))
+        .filter(({ root }) => overlap(root, first.root))
         .flatMap((second) => {
           const clash = [...first.demands()].find(([path, demand]) =>
             clashes(demand, second.demands().get(path)),

@@ -15,7 +15,7 @@ import { declareFleetListing } from './fleet-listing';
 import { Generated, planGeneratedFiles } from './generated-files';
 import { declareHostSync } from './host-sync';
 import { batchesOf, hooksOf, requireTargetNames } from './options';
-import { refuseConflicts } from './path-conflicts';
+import { refuseConflicts, stageNeighbours } from './path-conflicts';
 import { GeneratedFile, PathHook, TargetOverrides } from './props';
 import { StackSnapshot } from './stack-snapshot';
 import { SyncOptions, TriggerResource } from './sync-options';
@@ -63,6 +63,7 @@ export class SyncResources {
     const cleanups = props.deleteOnDestroy ? new CleanupResources(scope, props) : undefined;
     const listing = { files: snapshot.listingReference, text: literals(snapshot.texts) };
     const isFleet = Boolean(props.targets || forEach);
+    const mindsNeighbours = Boolean(placing.purge.length || placing.releases?.shared.length);
 
     let after: PlainResource[] = [];
     for (const batch of batches) {
@@ -72,10 +73,19 @@ export class SyncResources {
         const site: Site = { version: JOB_VERSION, target: settings, destination, owner: ownerId };
         const { job, triggers } = this.workFor(name);
         const hasReleases = placing.releases !== undefined;
-        refuseConflicts({ scope: host, site, forEach, snapshot, generated: job.generated, hasReleases });
+        const delivery = { scope: host, site, forEach, snapshot, generated: job.generated, hasReleases };
+        refuseConflicts(delivery);
+        const neighbours = mindsNeighbours ? stageNeighbours(delivery) : undefined;
         // A fleet lists its files once, and not for each host.
         const all = isFleet ? triggers : { ...triggers, ...listing };
-        return declareHostSync(host, { props, site, job, triggers: all, after, cleanups });
+        return declareHostSync(host, {
+          props,
+          site,
+          job: { ...job, neighbours },
+          triggers: all,
+          after,
+          cleanups,
+        });
       });
       this.syncs.push(...after);
     }
@@ -91,9 +101,9 @@ export class SyncResources {
   }
 
   private planGenerated(): void {
-    const { generatedFiles: common, perTarget, snapshot, permissions } = this.content;
+    const { generatedFiles: common, perTarget, snapshot, permissions, placing } = this.content;
     const plan = (files: GeneratedFile[]) =>
-      planGeneratedFiles(this.scope, files, snapshot.scanned, permissions);
+      planGeneratedFiles(this.scope, files, snapshot.scanned, permissions, placing.releases?.shared ?? []);
     requireTargetNames('perTarget', Object.keys(perTarget), this.props);
     this.generated.set(undefined, plan(common));
     for (const [name, { generatedFiles: own }] of Object.entries(perTarget)) {

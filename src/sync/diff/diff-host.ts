@@ -73,7 +73,7 @@ async function describePlan(
 ): Promise<Outcome> {
   const { release } = plan;
   const comparisons = listChanges(claim, plan);
-  await addTextDiffs(job, claim, plan.content, comparisons, options);
+  await addTextDiffs(job, claim, plan, comparisons, options);
   const seeds = (release?.seeds ?? []).map((seed): FileChange => ({
     path: `../../shared/${displayName(seed.path)}`,
     action: 'add',
@@ -99,6 +99,7 @@ function notesOn(job: SyncJob, { host }: Claim, plan: SyncPlan): string[] {
   const isSourceUnchanged = unrecorded.length + unwanted.length === 0 && Object.keys(plan.facts).length === 0;
   const hasDrifted = isSourceUnchanged && changedPaths(changes).length > 0;
   const leftBehind = release?.foreign ?? [];
+  const awaited = release?.awaited ?? [];
   const notes = [
     host.missing > 0 && 'The destination does not exist yet.',
     !release &&
@@ -106,6 +107,8 @@ function notesOn(job: SyncJob, { host }: Claim, plan: SyncPlan): string[] {
       `${count(changes.save.length, 'file')} would be saved on the host first.`,
     leftBehind.length > 0 &&
       `The next release lacks what others have put in the live one: ${someNames(leftBehind)}`,
+    awaited.length > 0 &&
+      `Another construct has to place this in the shared folder first: ${someNames(awaited)}`,
     hasDrifted &&
       job.driftToken === undefined &&
       'These files have changed only on the host. Without detectDrift, that alone makes Terraform plan no sync.',

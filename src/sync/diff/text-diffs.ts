@@ -2,13 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import { structuredPatch } from 'diff';
 import { ancestorsOf, Bytes } from '../entry';
 import { Claim } from '../host/claim';
-import { sensitivePathsOf } from '../host/previous-secrets';
+import { hidePreviousSecrets } from '../host/previous-secrets';
 import { SyncJob } from '../job';
 import { redact } from '../log';
+import { SyncPlan } from '../plan';
 import { quote } from '../shell';
 import { isNamedLikeSecret } from '../source/secret-files';
 import { Content } from '../transfer/content';
 import { Comparison } from './file-changes';
+import { hideCredentials } from './credentials';
 import { NoDiff } from './host-diff';
 import { isUnknown } from './jobs';
 
@@ -19,19 +21,24 @@ const MOST_CHANGED_LINES = 2000;
 export interface ContentOptions {
   /** For each host. */
   readonly maxFiles: number;
-  /** Also compares files that not every user of the host may read, or that are named like secrets. */
+  /** Also compares files that not every user of the host may read, or that are named like secrets, and shows credentials. */
   readonly private: boolean;
 }
+
+type Censor = (line: string) => string;
 
 /** Gives each change of a file's content its `diff`, or the reason why it has none. */
 export async function addTextDiffs(
   job: SyncJob,
   claim: Claim,
-  content: Content,
+  { content, sensitive }: SyncPlan,
   comparisons: Comparison[],
   options: ContentOptions,
 ): Promise<void> {
-  const sensitive = new Set([...sensitivePathsOf(job), ...(claim.manifest.facts.sensitive ?? [])]);
+  if (comparisons.length === 0) return;
+  // A backup that someone has made by hand may hold the secret that this sync is going to replace.
+  hidePreviousSecrets(claim, sensitive);
+  const isAllClosed = await isDestinationClosed(claim);
   const unknown = new Set(job.generated.filter(({ text }) => isUnknown(text)).map(({ path }) => path));
   const whyNot = ({ path, found, wanted }: Comparison): NoDiff | undefined => {
     const files = [found, wanted].flatMap((entry) => (entry?.kind === 'file' ? [entry] : []));
@@ -44,6 +51,7 @@ export async function addTextDiffs(
   };
   const folders = new Map(comparisons.map(({ path, wanted }) => [path, wanted]));
   const isInClosedFolder = (path: Bytes) =>
+    isAllClosed ||
     [...ancestorsOf([path])].some((folder) =>
       [claim.view.at(folder), folders.get(folder)].some(
         (each) => each?.kind === 'folder' && !(each.mode & 0o001),
@@ -60,14 +68,24 @@ export async function addTextDiffs(
     comparison.change.noDiff = whyNot(comparison) ?? (chosen.length < options.maxFiles ? undefined : 'limit');
     if (!comparison.change.noDiff) chosen.push(comparison);
   }
-  await Promise.all(chosen.map((comparison) => compare(claim, content, comparison)));
+  const censor: Censor = options.private ? redact : (line) => hideCredentials(redact(line));
+  await Promise.all(chosen.map((comparison) => compare(claim, content, comparison, censor)));
 }
 
-async function compare(claim: Claim, content: Content, { change, found, wanted }: Comparison): Promise<void> {
+async function isDestinationClosed({ session, host }: Claim): Promise<boolean> {
+  return host.missing === 0 && (await session.ask('find "$destination" -maxdepth 0 ! -perm -001')) !== '';
+}
+
+async function compare(
+  claim: Claim,
+  content: Content,
+  { change, found, wanted }: Comparison,
+  censor: Censor,
+): Promise<void> {
   const before = found?.kind === 'file' ? await readOnHost(claim, found.path) : Buffer.alloc(0);
   const after = Buffer.alloc(wanted?.kind === 'file' ? wanted.size : 0);
   if (wanted?.kind === 'file') content.readInto(wanted, after);
-  Object.assign(change, before ? unifiedDiff(before, after) : { noDiff: 'unreadable' });
+  Object.assign(change, before ? unifiedDiff(before, after, censor) : { noDiff: 'unreadable' });
 }
 
 async function readOnHost({ session }: Claim, path: Bytes): Promise<Buffer | undefined> {
@@ -76,7 +94,7 @@ async function readOnHost({ session }: Claim, path: Bytes): Promise<Buffer | und
   return answer.length > 0 ? answer.subarray(1) : undefined;
 }
 
-function unifiedDiff(before: Buffer, after: Buffer): { diff: string } | { noDiff: NoDiff } {
+function unifiedDiff(before: Buffer, after: Buffer, censor: Censor): { diff: string } | { noDiff: NoDiff } {
   const versions = [before, after];
   if (versions.some((bytes) => bytes.length > LARGEST_FILE)) return { noDiff: 'large' };
   if (versions.some((bytes) => bytes.includes(0) || !isUtf8(bytes))) return { noDiff: 'binary' };
@@ -90,7 +108,7 @@ function unifiedDiff(before: Buffer, after: Buffer): { diff: string } | { noDiff
   const range = (start: number, lines: number) => `${lines === 0 ? start - 1 : start},${lines}`;
   const lines = patch.hunks.flatMap((hunk) => [
     `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-    ...hunk.lines.map((line) => line[0] + redact(line.slice(1))),
+    ...hunk.lines.map((line) => line[0] + censor(line.slice(1))),
   ]);
   return { diff: lines.map((line) => `${line}\n`).join('') };
 }

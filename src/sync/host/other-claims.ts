@@ -14,6 +14,8 @@ export interface OtherClaim {
   readonly entries: Map<Bytes, Placed>;
   /** The paths that it needs without listing them: preserved files, and the folders of its releases. */
   readonly reserved: Set<Bytes>;
+  /** Its generated files that hold a secret. */
+  readonly sensitive: Bytes[];
   /** Whether that is all it has. */
   readonly isContained: boolean;
   readonly createdParents: number;
@@ -35,19 +37,23 @@ export async function readOtherClaims({
       const hasReleases = typeof theirs.facts.release === 'string';
       const all = hasReleases ? [] : [...theirs.entries.values(), ...theirs.pending.values()];
       const reserved = hasReleases ? ['current', 'releases', 'shared'] : (theirs.facts.preserved ?? []);
+      const pathsInside = (paths: Bytes[]) => [
+        ...entriesInside(
+          host.destination,
+          destination,
+          paths.map((path) => ({ path })),
+        ).keys(),
+      ];
+      const { sensitive = [] } = theirs.facts;
+      const sensitiveInRelease = destination === host.destination ? sensitive : [];
       return {
         folder,
         label: theirs.facts.label ?? `the owner of ${toText(destination)}`,
         sequence: Number(sequence) || 0,
         isNewer: Number(sequence) > manifest.facts.sequence,
         entries: entriesInside(host.destination, destination, all),
-        reserved: new Set(
-          entriesInside(
-            host.destination,
-            destination,
-            reserved.map((path) => ({ path })),
-          ).keys(),
-        ),
+        reserved: new Set(pathsInside(reserved)),
+        sensitive: hasReleases ? sensitiveInRelease : pathsInside(sensitive),
         isContained: destination === host.destination,
         createdParents: theirs.facts.createdParents,
       };

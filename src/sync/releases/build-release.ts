@@ -144,7 +144,8 @@ function closeFolders(entries: Placed[], root: Bytes): string {
 /** Hooks may write, so they get a real copy. It lies as deep as a release, so its shared links work. */
 async function validateRelease({ session }: Claim, { due }: SyncPlan, folder: Bytes): Promise<void> {
   if (due.validate.length === 0) return;
-  session.run(`cp -a ${folder} "$stage/copy"`);
+  // A hook may change to the service's user. By now, everything in the stage has its final mode or is private.
+  session.run(`cp -a ${folder} "$stage/copy"\nchmod go+x "$stage"`);
   await new HookScript(session, '"$stage/copy"').run('validate', due.validate);
 }
 

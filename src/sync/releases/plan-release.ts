@@ -1,4 +1,4 @@
-import { Bytes, digest } from '../entry';
+import { ancestorsOf, Bytes, digest } from '../entry';
 import { changedPaths, Changes, sameContent, samePermissions } from '../host/changes';
 import { Claim } from '../host/claim';
 import { HostView } from '../host/view';
@@ -9,19 +9,17 @@ import { Wanted } from '../transfer/content';
 import { mayGoUnheard } from '../transport/session';
 import { UsableState } from './layout';
 import { newReleaseId, Release, ReleaseList } from './release-list';
-import { DividedTree, findMissingSeeds } from './shared';
+import { DividedTree, findMissingShared, MissingShared } from './shared';
 import { checkTakeover } from './takeover';
 
 /** Which release is to be live, and how it comes about. */
-export interface ReleasePlan extends Release {
+export interface ReleasePlan extends Release, MissingShared {
   /** `stay` with the live release, `reuse` a kept one, or `build` a new one. */
   readonly action: 'stay' | 'reuse' | 'build';
   readonly live?: Bytes;
   /** The last release that passed its hooks, to which a failure returns. */
   readonly previous?: Bytes;
   readonly list: ReleaseList;
-  /** What has to be created in the shared folder. */
-  readonly seeds: Wanted[];
   /** The paths in the live release that we did not place there, and that the next one will not have. */
   readonly foreign: Bytes[];
   /** A kept release of the same files that has been changed on the host. */
@@ -46,20 +44,27 @@ export async function planRelease(
   const tree = digest(JSON.stringify([job.tree.contentHash, job.generated, [...divided.sharedPaths].sort()]));
   const files = countFiles(entries);
   const liveRelease = list.releases.find(({ id }) => id === live);
-  refuseToShrink(job, liveRelease?.files ?? 0, files);
 
   const stays = liveRelease?.tree === tree && changedPaths(changes).length === 0;
   const listing = mayGoUnheard(live && !stays ? findForeign(claim, divided, changes) : Promise.resolve([]));
-  const seeds = await findMissingSeeds(claim, job.destination, divided, changes.save);
+  const missing = await findMissingShared(claim, job, divided, changes.save);
   const foreign = await listing;
+  refuseToShrink(job, liveRelease?.files ?? countLiveFiles(claim, entries, foreign), files);
   if (live && !liveRelease) await checkTakeover(claim, divided, changes, foreign);
-  const common = { live, previous, list, seeds, foreign };
+  const common = { live, previous, list, ...missing, foreign };
   if (stays) return { ...common, ...liveRelease, action: 'stay' };
 
   const kept = list.releases.filter((release) => release.tree === tree && release.id !== live).at(-1);
   if (kept && (await isIntact(claim, kept, entries))) return { ...common, ...kept, action: 'reuse' };
   const id = newReleaseId(claim.host.time);
   return { ...common, id, tree, files, passed: false, action: 'build', damaged: kept?.id };
+}
+
+/** For a release that another tool has placed. Of foreign paths only the names are known, so an empty folder counts. */
+function countLiveFiles({ view }: Claim, entries: Wanted[], foreign: Bytes[]): number {
+  const folders = ancestorsOf(foreign);
+  const alsoOurs = entries.flatMap(({ path }) => view.at(path) ?? []);
+  return countFiles(alsoOurs) + foreign.filter((path) => !folders.has(path)).length;
 }
 
 /** The host counts first, which spares the transfer of the names where it has only those that we know. */

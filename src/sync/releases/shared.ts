@@ -1,7 +1,9 @@
 import { UserError } from '../../common/errors';
 import { ancestorsOf, Bytes, displayName, Entry, Kind, LINK_MODE, parentOf, toBytes } from '../entry';
 import { Claim } from '../host/claim';
+import { SyncJob } from '../job';
 import { groupBy } from '../lists';
+import { readNeighbours } from '../neighbours';
 import { forPaths, pathsOf, quote } from '../shell';
 import { Wanted } from '../transfer/content';
 
@@ -49,18 +51,27 @@ export function divideTree(source: Map<Bytes, Wanted>, shared: string[]): Divide
   return { release, seeds, sharedPaths };
 }
 
-/** The seeds that the host lacks. `foreign` is what others have put where the live release will have links. */
-export async function findMissingSeeds(
+/** What the shared folder lacks. */
+export interface MissingShared {
+  /** What this sync has to create there. */
+  readonly seeds: Wanted[];
+  /** The shared files that another construct of the app has yet to place. */
+  readonly awaited: Bytes[];
+}
+
+/** `foreign` is what others have put where the live release will have links. */
+export async function findMissingShared(
   { session }: Claim,
-  destination: string,
+  { destination, neighbours }: SyncJob,
   { seeds, sharedPaths }: DividedTree,
   foreign: Entry[],
-): Promise<Wanted[]> {
-  if (sharedPaths.length === 0) return [];
+): Promise<MissingShared> {
+  if (sharedPaths.length === 0) return { seeds: [], awaited: [] };
   const answer = await session.ask(
     forPaths('print_missing_shared', new Set([...sharedPaths, ...seeds.keys()])),
   );
   const missing = new Set(answer.split('\0'));
+  const awaited: Bytes[] = [];
   for (const path of sharedPaths.filter((each) => missing.has(each))) {
     const name = displayName(path);
     if (foreign.some((entry) => entry.path === path || isInside(entry.path, path))) {
@@ -70,12 +81,25 @@ export async function findMissingSeeds(
       );
     }
     if (seeds.has(path)) continue;
+    if (readNeighbours(neighbours).files.includes(`shared/${path}`)) {
+      awaited.push(path);
+      continue;
+    }
     throw new UserError(
       `The shared file ${destination}/shared/${name} is not on the host. Create it there, or put a first ` +
         `version in the source. If it is a folder, write "${name}/".`,
     );
   }
-  return [...seeds.values()].filter(({ path }) => missing.has(path));
+  return { seeds: [...seeds.values()].filter(({ path }) => missing.has(path)), awaited };
+}
+
+/** In a dry run they are no fault, since the other construct's turn may come first. */
+export function refuseAwaited({ destination }: SyncJob, { awaited: [path] }: MissingShared): void {
+  if (path === undefined) return;
+  throw new UserError(
+    `The shared file ${destination}/shared/${displayName(path)} is not on the host. Another construct places ` +
+      'it, so name that one in "dependsOn". If it has been synced, set detectDrift on it to bring the file back.',
+  );
 }
 
 export function isShared({ sharedPaths }: DividedTree, path: Bytes): boolean {

@@ -21,8 +21,9 @@ export async function checkTakeover(claim: Claim, divided: DividedTree, changes:
   const link = intoShared || candidates.find(replacesFolder);
   if (!link) return;
   throw new UserError(
-    `In the live release, ${displayName(link)} is a link that the next release would lack. List it in ` +
-      'releases.shared, or delete that link on the host.',
+    `In the live release, ${displayName(link)} is a link that the next release would lack. If it leads to ` +
+      "the host's own data, list it in releases.shared. If your source has its content, as with built assets, " +
+      'replace the link on the host with a copy of what it leads to. Otherwise delete it.',
   );
 }
 
