@@ -65,6 +65,10 @@ export interface GeneratedEntry extends Permissions {
   readonly path: Bytes;
   /** Absent for a folder. */
   readonly text?: string;
+  /** Version 0.1 closed every file that holds a token. The files that it has placed keep that mode. */
+  readonly formerMode?: number;
+  /** `formerMode` or `mode` in octal, as Terraform has chosen by its state. */
+  readonly chosenMode?: string;
 }
 
 /** Whose files are where. */

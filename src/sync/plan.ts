@@ -19,6 +19,7 @@ import { planRelease, ReleasePlan } from './releases/plan-release';
 import { divideTree } from './releases/shared';
 import { countFiles, refuseToShrink } from './shrink-guard';
 import { refuseToReplaceFolder } from './single-file';
+import { isLitter } from './source/exclusions';
 import { findRespellings, Respellings, respeltRecords } from './spelling';
 import { Content, Wanted } from './transfer/content';
 
@@ -145,9 +146,9 @@ export function hasHooks({ hooks }: SyncJob): boolean {
   return PHASES.some((phase) => hooks[phase].length > 0);
 }
 
-/** A service has to move to a new release even if its files are the same. */
+/** No service misses a `.DS_Store`, but each has to move to a new release even if its files are the same. */
 function pathsForHooks(changes: Changes, release?: ReleasePlan): Bytes[] {
-  const paths = changedPaths(changes);
+  const paths = changedPaths({ ...changes, remove: changes.remove.filter(({ path }) => !isLitter(path)) });
   return paths.length === 0 && release && release.action !== 'stay' ? ['.'] : paths;
 }
 

@@ -16,11 +16,12 @@ export function loadWanted({ tree, generated }: SyncJob, summary: Summary): Map<
   if (summary.fileCount > MANY_FILES) setFlagsFromString('--optimize-for-size');
   const wanted = new Map<Bytes, Wanted>();
   for (const entry of readEntries(tree.folder, summary)) wanted.set(entry.path, entry);
-  for (const { text, ...entry } of generated) {
+  for (const { text, chosenMode, ...entry } of generated) {
     const bytes = text === undefined ? undefined : Buffer.from(text);
     const content = bytes ? { kind: 'file' as const, size: bytes.length, content: digest(bytes), bytes } : {};
     wanted.set(entry.path, {
       ...entry,
+      mode: chosenMode === undefined ? entry.mode : parseInt(chosenMode, 8),
       kind: 'folder',
       size: 0,
       content: '',

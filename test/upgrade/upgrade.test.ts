@@ -114,7 +114,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       // An upgrade may add bookkeeping, and nothing else.
       const planned = (await site.project.plan()).output.match(/# (?!data\.)\S+ (will|must) be .*/g) ?? [];
       const isBookkeeping =
-        /^# terraform_data\.\S*(_guard_\w+|-record|wait-for-deletion_\w+) will be created$/;
+        /^# terraform_data\.\S*(_baseline_\w+|_guard_\w+|-record|wait-for-deletion_\w+) will be created$/;
       expect(planned.filter((line) => !isBookkeeping.test(line))).toEqual([]);
 
       // The manifest knows which files are ours, which parts of them the host has, and which hooks have run.

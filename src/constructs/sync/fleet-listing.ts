@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import { PlainResource } from '../../cdktf/blocks';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { referencesInJson } from '../../hcl/walk';
+import { Baseline } from './baseline';
 import { TriggerResource } from './sync-options';
 import { triggerResource, Triggers } from './trigger-resource';
 
@@ -13,19 +14,20 @@ const NO_RESOURCE = /^(var|each|path|terraform)\.|^data\.(terraform_remote_state
  *
  * Terraform destroys all that it replaces before it creates anything, so a failed rollout would lose the old
  * list. `create_before_destroy` keeps it. But that spreads to all that the syncs depend on, and would change
- * how a VM is replaced, so it is set only where they depend on nothing but `owner` and each other.
+ * how a VM is replaced, so it is set only where they depend on nothing but the baseline and each other.
  */
 export function declareFleetListing(
   scope: Construct,
   kind: TriggerResource,
   listing: Triggers,
   syncs: PlainResource[],
-  owner: PlainResource,
+  { owner, resource: baseline }: Baseline,
 ): PlainResource {
   return triggerResource(scope, 'files', kind, listing, { dependsOn: syncs }, () => {
-    const own = new Set([owner, ...syncs].map(({ address }) => address));
+    const resources = [owner, baseline, ...syncs];
+    const own = new Set(resources.map(({ address }) => address));
     const isOwn = (address: string) => own.has(address.split('.', 2).join('.')) || NO_RESOURCE.test(address);
-    const standsAlone = [owner, ...syncs].every((resource) => dependenciesOf(resource).every(isOwn));
+    const standsAlone = resources.every((resource) => dependenciesOf(resource).every(isOwn));
     return standsAlone ? { lifecycle: { create_before_destroy: true } } : {};
   });
 }

@@ -17,10 +17,11 @@ import { GeneratedEntry } from '../../sync/job';
 import { describePermissions, keyOf } from '../../sync/source/listing';
 import { CheckedPermissionRule, Permissions, permissionsBy } from '../../sync/source/permissions';
 import { Scanned } from '../../sync/source/scan';
+import { Baseline } from './baseline';
 import { requireKnown } from './options';
 import { GeneratedFile } from './props';
 import { Secrecy, secrecyOf } from './secrecy';
-import { fingerprint, textAroundTokens, tokensIn } from './tokens';
+import { fingerprint, hasTokens, textAroundTokens, tokensIn } from './tokens';
 
 const KEPT_PRIVATE = defineRule({
   id: 'sync-generated-private',
@@ -33,7 +34,7 @@ const KEPT_PRIVATE = defineRule({
 export interface Generated {
   /** The files, after the folders that they need and the source lacks. */
   readonly entries: GeneratedEntry[];
-  /** What the plan shows of each, ready for the configuration. */
+  /** What the plan shows of each, ready for the configuration. It starts with the mode, or the former one. */
   readonly triggers: Record<string, string>;
   readonly hidden: string[];
   readonly findings: RuleFinding[];
@@ -52,7 +53,9 @@ export function planGeneratedFiles(
   const kinds = new Map(scanned.map(({ path, kind }) => [path, kind]));
   const permissionsOf = permissionsBy(permissionRules);
 
-  const add = (path: Bytes, kind: Kind, permissions: Permissions, text?: string, version = '') => {
+  const add = (entry: GeneratedEntry, version = '') => {
+    const { path, formerMode = entry.mode } = entry;
+    const kind: Kind = entry.text === undefined ? 'folder' : 'file';
     if (kind === 'folder' && kinds.get(path) === 'folder') return;
     if (kinds.has(path)) {
       throw new UserError(
@@ -60,20 +63,23 @@ export function planGeneratedFiles(
       );
     }
     kinds.set(path, kind);
-    generated.entries.push({ path, text, ...permissions });
+    generated.entries.push(entry);
     generated.triggers[literal(keyOf({ path, kind }))] =
-      `${literal(describePermissions(permissions))} ${version}`.trim();
+      `${literal(describePermissions({ ...entry, mode: formerMode }))} ${version}`.trim();
   };
 
   for (const file of files) {
     const path = checkedPath(file.path);
     for (const folder of [...ancestorsOf([path])].reverse()) {
-      add(folder, 'folder', permissionsOf(folder, 'folder', 0o755));
+      add({ path: folder, ...permissionsOf(folder, 'folder', 0o755) });
     }
     const secrecy = secrecyOf(scope, file);
     const ordinary = permissionsOf(path, 'file', 0o644);
-    const permissions = secrecy === 'public' ? ordinary : privatePermissions(file.path, permissionRules);
-    add(path, 'file', permissions, file.content, versionOf(file));
+    const closed = privatePermissions(file.path, permissionRules);
+    const permissions = secrecy === 'public' ? ordinary : closed;
+    const wasClosed = file.sensitive === undefined && hasTokens(file.content);
+    const formerMode = wasClosed && closed.mode !== permissions.mode ? closed.mode : undefined;
+    add({ path, text: file.content, ...permissions, formerMode }, versionOf(file));
     generated.findings.push(...explainPrivacy(file.path, secrecy, permissions, ordinary));
     generated.hidden.push(...knownSecretsIn(scope, file.content));
     if (secrecy !== 'public') generated.hidden.push(file.content, ...tokensIn(file.content));
@@ -86,6 +92,20 @@ export function planGeneratedFiles(
     }
   }
   return generated;
+}
+
+/** Lets Terraform choose between the two modes of each file that has a former one. */
+export function withChosenModes(generated: Generated, baseline: Baseline): Generated {
+  const triggers = { ...generated.triggers };
+  const entries = generated.entries.map((entry) => {
+    const { path, mode, formerMode } = entry;
+    if (formerMode === undefined) return entry;
+    const chosenMode = baseline.modeOf(path, formerMode, mode);
+    const key = literal(keyOf({ path, kind: 'file' }));
+    triggers[key] = chosenMode + triggers[key]!.slice(octal(formerMode).length);
+    return { ...entry, chosenMode };
+  });
+  return { ...generated, entries, triggers };
 }
 
 function checkedPath(path: string): Bytes {

@@ -6,13 +6,12 @@ import { knownSecretsIn } from '../../cdktf/known-secrets';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { UserError } from '../../common/errors';
 import { reportAtSynth } from '../../findings/synth-checks';
-import { octal } from '../../sync/entry';
-import { Patterns } from '../../sync/patterns';
 import { Hooks, JOB_VERSION, Site, SyncJob } from '../../sync/job';
 import { CheckedPermissionRule } from '../../sync/source/permissions';
+import { Baseline } from './baseline';
 import { CleanupResources } from './clean-up';
 import { declareFleetListing } from './fleet-listing';
-import { Generated, planGeneratedFiles } from './generated-files';
+import { Generated, planGeneratedFiles, withChosenModes } from './generated-files';
 import { declareHostSync } from './host-sync';
 import { batchesOf, hooksOf, requireTargetNames } from './options';
 import { refuseConflicts, stageNeighbours } from './path-conflicts';
@@ -21,7 +20,7 @@ import { StackSnapshot } from './stack-snapshot';
 import { SyncOptions, TriggerResource } from './sync-options';
 import { settingsOf } from './target-settings';
 import { fingerprint, hasTokens, tokensIn } from './tokens';
-import { triggerResource, Triggers } from './trigger-resource';
+import { Triggers } from './trigger-resource';
 
 /** What a construct syncs, as opposed to the hosts and hooks of its `SyncOptions`. */
 export interface SyncContent {
@@ -45,6 +44,7 @@ export class SyncResources {
   readonly finished: ITerraformDependable;
   /** The common generated files under `undefined`, and all of a host's under its name if they differ. */
   readonly generated = new Map<string | undefined, Generated>();
+  private readonly baseline: Baseline;
   private readonly syncs: PlainResource[] = [];
 
   constructor(
@@ -57,8 +57,8 @@ export class SyncResources {
     const batches = batchesOf(props);
     this.planGenerated();
 
-    // Its random id tells this construct in this state from every other that shares a destination.
-    const owner = triggerResource(scope, 'owner', kind, {});
+    this.baseline = new Baseline(scope, kind, content.permissions, this.generated.get(undefined)!.entries);
+    const { owner } = this.baseline;
     const ownerId = owner.getStringAttribute('id');
     const cleanups = props.deleteOnDestroy ? new CleanupResources(scope, props) : undefined;
     const listing = { files: snapshot.listingReference, text: literals(snapshot.texts) };
@@ -91,7 +91,9 @@ export class SyncResources {
     }
     cleanups?.sweepAfter(this.syncs);
 
-    this.finished = isFleet ? declareFleetListing(scope, kind, listing, this.syncs, owner) : this.syncs[0]!;
+    this.finished = isFleet
+      ? declareFleetListing(scope, kind, listing, this.syncs, this.baseline)
+      : this.syncs[0]!;
     this.contentHash = this.hashContent();
     scope.node.defaultChild = this.syncs[0];
   }
@@ -117,7 +119,10 @@ export class SyncResources {
   /** What the runner does on the host of this name, and what makes it run. */
   private workFor(name: string | undefined): { job: Omit<SyncJob, keyof Site>; triggers: Triggers } {
     const { snapshot, placing, perTarget, onPathChange } = this.content;
-    const generated = this.generated.get(name) ?? this.generated.get(undefined)!;
+    const generated = withChosenModes(
+      this.generated.get(name) ?? this.generated.get(undefined)!,
+      this.baseline,
+    );
     const hooks = hooksOf({ ...this.props, ...(name !== undefined && perTarget[name]) }, onPathChange);
     const commands = Object.values(phasesOf(hooks))
       .flat()
@@ -137,34 +142,14 @@ export class SyncResources {
         hidden: [...generated.hidden, ...secrets],
       },
       triggers: {
-        content: snapshot.contentHash,
+        content: snapshot.contentHash + this.baseline.ruleChange,
         generated: generated.triggers,
         hooks: this.hookTriggers(hooks),
-        modes: listTrigger(this.confirmingRules(generated)),
         preserve: listTrigger(preserve),
         purge: listTrigger(purge),
         releases: releases && { keep: `${releases.keep}`, shared: listTrigger(releases.shared) ?? '' },
       },
     };
-  }
-
-  /**
-   * A rule that gives a file the mode it has anyway changes no hash, but it opens a file that the host had
-   * with a stricter one. Only 0644 counts in a folder: rules for 0755 are common, and an upgrade must not sync.
-   */
-  private confirmingRules({ entries, hidden }: Generated): string[] {
-    const { permissions, snapshot } = this.content;
-    return permissions.flatMap(({ pattern, mode }) => {
-      if (pattern === undefined) return mode === undefined ? [] : octal(mode);
-      if (mode !== 0o644) return [];
-      const patterns = new Patterns([pattern]);
-      const isConfirmed =
-        snapshot.scanned.some(({ path, kind }) => kind === 'file' && patterns.match(path, kind)) ||
-        entries.some(
-          ({ path, text }) => text !== undefined && !hidden.includes(text) && patterns.match(path, 'file'),
-        );
-      return isConfirmed ? `${pattern} 0644` : [];
-    });
   }
 
   /** Of a command that may hold a secret, only the hash is shown. */

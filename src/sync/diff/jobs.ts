@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { stagedFiles } from '../../common/stack-folders';
 import { EngineOptions, evaluateAll, readable } from '../../common/terraform-values';
+import { octal } from '../entry';
 import { readJob, SyncJob } from '../job';
 import { SYNC_RECORD_PREFIX, SyncRecord } from './sync-record';
 
@@ -48,9 +49,18 @@ export function evaluateJobs(stackFolder: string, records: SyncRecord[], options
         if (value === undefined) return givenVariable(expressions[number]!, options) ?? UNKNOWN;
         return value === null ? undefined : String(value);
       });
-      return { construct, key: (key as string | null) ?? undefined, job };
+      return { construct, key: (key as string | null) ?? undefined, job: withKnownModes(job) };
     });
   });
+}
+
+/** Terraform chooses the modes at the first apply: of a new construct, or of one that version 0.1 created. */
+function withKnownModes(job: SyncJob): SyncJob {
+  const generated = job.generated.map((entry) => {
+    if (!isUnknown(entry.chosenMode)) return entry;
+    return { ...entry, chosenMode: octal(isUnknown(job.owner) ? entry.mode : entry.formerMode!) };
+  });
+  return { ...job, generated };
 }
 
 /** A tuple for each instance of the resource: its key, and then its values. */

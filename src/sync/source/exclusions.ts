@@ -26,6 +26,10 @@ export function exclusionsBy(exclude: string[]): (path: Bytes, kind: Kind) => bo
   };
 }
 
+export function isLitter(path: Bytes): boolean {
+  return path.split('/').some((name) => LITTER.test(name));
+}
+
 /** The patterns that start with `!`, without it. */
 export function negationsIn(exclude: string[]): string[] {
   return exclude.flatMap((text) => text.match(/(?<=^!).*\S/gm) ?? []);
