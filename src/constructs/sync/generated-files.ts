@@ -88,7 +88,7 @@ export function planGeneratedFiles(
     // With its final slash, a shared folder is among its own ancestors.
     for (const folder of [...ancestorsOf([toBytes(path)])].reverse()) {
       if ((kinds.get(folder) ?? 'folder') !== 'folder') break;
-      add(folder, 'folder', permissionsOf(folder, 'folder', 0o755));
+      add({ path: folder, ...permissionsOf(folder, 'folder', 0o755) });
     }
   }
   return generated;
