@@ -24,6 +24,13 @@ export default typescript.config(
       '@typescript-eslint/no-floating-promises': 'error',
       'groundwork/layers': 'error',
       'no-eval': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'VariableDeclarator[id.type="ArrayPattern"] > ArrayExpression:not(:has(> SpreadElement))',
+          message: 'Write one declaration on a line.',
+        },
+      ],
       'no-new-func': 'error',
       // A bundled app has no file of ours to start from.
       'no-restricted-globals': ['error', '__dirname', '__filename'],

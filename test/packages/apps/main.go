@@ -86,6 +86,16 @@ func main() {
 		DeleteOnDestroy: jsii.Bool(true),
 		DependsOn:       &[]cdktf.ITerraformDependable{snippet},
 	})
+	groundwork.NewCloudInitDisk(stack, jsii.String("seed"), &groundwork.CloudInitDiskProps{
+		NodeName:    node,
+		DatastoreId: datastore,
+		UserData:    groundwork.SnippetContent_CloudConfig(&map[string]any{"hostname": "db"}),
+	})
+	groundwork.NewSyncedFile(stack, jsii.String("motd"), &groundwork.SyncedFileProps{
+		Content:     jsii.String("Welcome"),
+		Destination: jsii.String(*settings.Destination + ".motd"),
+		Target:      groundwork.Target_Ssh(settings.Login),
+	})
 	cdktf.NewTerraformOutput(stack, jsii.String("image"), &cdktf.TerraformOutputConfig{Value: disk.FileId()})
 	groundwork.NewCheckingAspect_Override(&namedOutputs{}, app, nil)
 

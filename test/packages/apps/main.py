@@ -40,23 +40,26 @@ snippet = groundwork.SnippetFile(
     file_name="web.yaml",
     content=groundwork.SnippetContent.cloud_config({"hostname": tfvars.read(greeting), "packages": ["nginx"]}),
 )
+target = groundwork.Target.ssh(
+    host=login["host"],
+    port=login["port"],
+    user=login["user"],
+    private_key_path=login["privateKeyPath"],
+    host_key=login["hostKey"],
+)
 groundwork.SyncedDirectory(
     stack,
     "site",
     source="site",
     destination=settings["destination"],
-    target=groundwork.Target.ssh(
-        host=login["host"],
-        port=login["port"],
-        user=login["user"],
-        private_key_path=login["privateKeyPath"],
-        host_key=login["hostKey"],
-    ),
+    target=target,
     generated_files=[groundwork.GeneratedFile(path="greeting.txt", content=greeting.string_value)],
     on_change=["cp index.html ../reloaded"],
     delete_on_destroy=True,
     depends_on=[snippet],
 )
+groundwork.CloudInitDisk(stack, "seed", **where, user_data=groundwork.SnippetContent.cloud_config({"hostname": "db"}))
+groundwork.SyncedFile(stack, "motd", content="Welcome", destination=settings["destination"] + ".motd", target=target)
 TerraformOutput(stack, "image", value=disk.file_id)
 NamedOutputs(app)
 

@@ -46,6 +46,15 @@ new groundwork.SyncedDirectory(stack, 'site', {
   deleteOnDestroy: true,
   dependsOn: [snippet],
 });
+new groundwork.CloudInitDisk(stack, 'seed', {
+  ...where,
+  userData: groundwork.SnippetContent.cloudConfig({ hostname: 'db' }),
+});
+new groundwork.SyncedFile(stack, 'motd', {
+  content: 'Welcome',
+  destination: `${settings.destination}.motd`,
+  target: groundwork.Target.ssh(settings.login),
+});
 new TerraformOutput(stack, 'image', { value: disk.fileId });
 new NamedOutputs(app);
 

@@ -65,6 +65,7 @@ export async function deployAndMove(language: Language, engine: Engine) {
     await project.apply();
     expect(['index.html', '../reloaded', 'greeting.txt'].map(onHost)).toEqual([page, page, 'hello']);
     expect(`${cluster.read('local:snippets/web.yaml')}`).toMatch(/^#cloud-config\n.*hostname: "?hello/s);
+    expect([onHost('../site.motd'), cluster.list('local:iso').length]).toEqual(['Welcome', 1]);
     const volume = succeeded(await project.run('output', '-raw', 'image')).stdout;
     expect(`${cluster.read(volume)}`).toBe(IMAGE);
   }
