@@ -16,6 +16,7 @@ export function checkedScope<Scope extends IConstruct>(scope: Scope, className: 
 export function checkAspectArguments(scope: unknown, options: unknown, className: string): void {
   const example = `Write new ${className}(app, { ... }), with the App or a stack.`;
   if (!Construct.isConstruct(scope)) throw new Error(`${className} needs a scope. ${example}`);
+  if (options === null) throw new Error(`${className} takes options or nothing, but not null. ${example}`);
   if (options !== undefined && typeof options !== 'object') {
     throw new Error(`${className} takes no id. ${example}`);
   }

@@ -15,7 +15,7 @@ export const DECLARATION = defineRule({
   id: 'tfvars-declaration',
   severity: 'error',
   summary:
-    "A variable's `type` is not one that Terraform knows, its default does not fit that type, or its validation refers to something that does not exist.",
+    "A variable's `type` is not one that Terraform knows, its default does not fit that type, or its validation's condition is malformed or refers to something that does not exist.",
 });
 
 const EXPRESSION = defineRule({

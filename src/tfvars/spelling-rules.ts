@@ -7,7 +7,7 @@ import { parseExpression } from '../hcl/parse';
 import { Expression, ExpressionOf } from '../hcl/syntax';
 import { parseType } from '../hcl/type-expression';
 import { ANY, memberType, STRING, Type } from '../hcl/types';
-import { Path } from '../hcl/value';
+import { fromPlain, Path } from '../hcl/value';
 import { childrenOf, walk } from '../hcl/walk';
 import { Declaration } from './declaration';
 import { describeMember } from './member';
@@ -39,8 +39,10 @@ export function* checkSpelling({ declaration, assignment, expression, type, valu
   if (fault) return;
   if (expression && value) {
     const describe = (path: Path) => describeMember(declaration, type, path);
-    // The value's own type, in which `any` has been settled.
-    yield* checkNode(expression, value.type, [], { declaration, describe, file: assignment?.location?.file });
+    // Without a type, the default shows what is meant. Otherwise it is the value's own, with `any` settled.
+    const isUntyped = declaration.type === undefined && declaration.default !== undefined;
+    const meant = isUntyped ? fromPlain(declaration.default).type : value.type;
+    yield* checkNode(expression, meant, [], { declaration, describe, file: assignment?.location?.file });
   }
   const source = declaration.type;
   if (!source?.includes('optional')) return;
@@ -81,7 +83,8 @@ function* checkObject({ entries }: ExpressionOf<'object'>, type: Type, path: Pat
     if (key.kind !== 'literal') yield* checkDigits(key, `A key of ${describe(path)}`, context);
     if (lines.has(name)) {
       const which = declaration.sensitive ? 'a key' : `the key ${JSON.stringify(name)}`;
-      const where = file ? `, on line ${lines.get(name)} and on line ${key.line}` : '';
+      const both = [...new Set([lines.get(name), key.line])].join(' and on line ');
+      const where = file ? `, on line ${both}` : '';
       yield finding(REPEATED_KEY, {
         ...placeOf(key, context),
         message: `${describe(path)} has ${which} twice${where}. Terraform keeps only the last.`,

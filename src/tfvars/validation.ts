@@ -4,6 +4,7 @@ import { HclError, NotEvaluable } from '../hcl/error';
 import { attempt, Environment, evaluate } from '../hcl/evaluate';
 import { converted, need } from '../hcl/operators';
 import { parseTemplate } from '../hcl/parse';
+import { Expression } from '../hcl/syntax';
 import { BOOL, STRING } from '../hcl/types';
 import { boolValue, fromPlain, Value } from '../hcl/value';
 import { Validation } from './declaration';
@@ -49,11 +50,10 @@ export function checkValidations(
 
   return declaration.validations.flatMap((validation, index) => {
     const block = declaration.validations.length > 1 ? `validation ${index + 1}` : 'validation';
-    if (isText(validation.condition)) {
-      const message = `The condition in the ${block} of "${declaration.name}" is text, and not an expression, so Terraform refuses every value.`;
-      const remedy =
-        "Put the whole condition inside ${...}, as in '${length(var.name) > 0}', or build it with Fn and Op.";
-      return finding(DECLARATION, { subject: declaration.name, message, remedy });
+    const flaw = flawOf(validation.condition);
+    if (flaw) {
+      const message = `The condition in the ${block} of "${declaration.name}" ${flaw.problem}`;
+      return finding(DECLARATION, { subject: declaration.name, message, remedy: flaw.remedy });
     }
     if (!value) return [];
     const defaulted = new Set<string>();
@@ -111,17 +111,22 @@ export function withOneUnknown(findings: RuleFinding[]): RuleFinding[] {
   ];
 }
 
-/** Whether text stands outside any `${...}`, so that the result can be neither true nor false. */
-function isText(condition: unknown): boolean {
-  if (typeof condition !== 'string' || ['true', 'false'].includes(condition)) return false;
+/** What is wrong with a condition whatever the value: its syntax, or text outside any `${...}`. */
+function flawOf(condition: unknown): { problem: string; remedy: string } | undefined {
+  if (typeof condition !== 'string' || ['true', 'false'].includes(condition)) return undefined;
+  let template: Expression;
   try {
-    const template = parseTemplate(condition);
-    const parts = template.kind === 'template' ? template.parts : [template];
-    return parts.some((part) => part.kind === 'literal' && part.value !== '');
+    template = parseTemplate(condition);
   } catch (error) {
-    if (error instanceof HclError) return false;
-    throw error;
+    if (!(error instanceof HclError)) throw error;
+    return { problem: `cannot be read. ${error.problem}`, remedy: 'Correct the condition.' };
   }
+  const parts = template.kind === 'template' ? template.parts : [template];
+  if (!parts.some((part) => part.kind === 'literal' && part.value !== '')) return undefined;
+  return {
+    problem: 'is text, and not an expression, so Terraform refuses every value.',
+    remedy: "Put the whole condition inside ${...}, as in '${length(var.name) > 0}', or build it with Fn and Op.",
+  };
 }
 
 /** The block's own message. One that would show a secret, or cannot be computed, stays a template. */

@@ -156,6 +156,7 @@ describe.each([TfvarsAspect, PlatformsAspect, DatastoreAspect].map((each) => [ea
       expect(() => new Aspect()).toThrow(`${name} needs a scope. Write new ${name}(app, { ... })`);
       expect(() => new Aspect({ files: [] })).toThrow(`${name} needs a scope.`);
       expect(() => new Aspect(app, 'id', {})).toThrow(`${name} takes no id.`);
+      expect(() => new Aspect(app, null)).toThrow(`${name} takes options or nothing`);
     });
   },
 );

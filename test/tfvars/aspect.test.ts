@@ -64,8 +64,10 @@ test('a token as a file, a scope inside a stack and a second aspect on one scope
   new Project().synth((stack) => {
     const [stage] = declareAll(stack, { stage: { default: 'dev' } });
     expect(() => new TfvarsAspect(stack, { files: [`${stage}.tfvars`] })).toThrow('cannot be tokens');
+    expect(() => new TfvarsAspect(stack, { files: [process.env.UNSET] })).toThrow('that is no path');
     expect(() => new TfvarsAspect(new Construct(stack, 'part'))).toThrow('the App or a stack, not main/part');
-    new TfvarsAspect(stack);
+    const aspect = new TfvarsAspect(stack);
+    expect(() => aspect.read('stage')).toThrow('takes the TerraformVariable itself');
     expect(() => new TfvarsAspect(stack)).toThrow('already a TfvarsAspect on main');
   });
 });

@@ -23,6 +23,10 @@ describe('a key that is repeated', () => {
     (value) => expect(given(undefined, value)).toMatchObject([{ ruleId: 'tfvars-duplicate-key' }]),
   );
 
+  test('names a line that holds both once', () => {
+    expect(given(undefined, '{ web = 1, web = 3 }')[0].message).toContain('twice, on line 1. ');
+  });
+
   test("is found in a type's default", () => {
     const type = 'object({ sizes = optional(map(number), { web = 1, web = 2 }) })';
     expect(given(type, '{}')).toMatchObject([{ ruleId: 'tfvars-duplicate-key', constructPath: 'main/a' }]);
@@ -53,6 +57,11 @@ describe('a number that becomes a string', () => {
     ['list(any)', '[1.30, 2]'],
     ['map(bool)', '{ 12 = true }'],
   ])('as %s, %s is fine', (type, value) => expect(given(type, value)).toEqual([]));
+
+  test('is found for a variable without a type, if its default is a string', () => {
+    expect(given(undefined, '1.30', { default: '1.29' })).toMatchObject([{ ruleId: 'tfvars-lost-digits' }]);
+    expect(given(undefined, '1.30', { default: 1.29 })).toEqual([]);
+  });
 
   test('is found in JSON', () => {
     const { findings } = check({ a: { type: 'string' } }, { 'terraform.tfvars.json': '{\n"a": 1.30 }' });
@@ -153,6 +162,14 @@ describe('a condition', () => {
       }
     },
   );
+
+  test('with a syntax error is blamed, and not the value', () => {
+    for (const files of [{ 'terraform.tfvars': 'a = "x"' }, {}]) {
+      expect(check({ a: validated('${var.a ==}', { default: 'y' }) }, files).findings).toMatchObject([
+        { ruleId: 'tfvars-declaration', remedy: 'Correct the condition.' },
+      ]);
+    }
+  });
 
   test.each([
     '${var.a == null ? true : contains(["a"], var.a)}',

@@ -1,4 +1,4 @@
-import { App, TerraformStack, TerraformVariable, Token } from 'cdktf';
+import { App, TerraformElement, TerraformStack, TerraformVariable, Token } from 'cdktf';
 import { IConstruct } from 'constructs';
 import { checkAspectArguments } from '../../cdktf/scope';
 import { stateOf } from '../../cdktf/state';
@@ -48,6 +48,9 @@ export class TfvarsAspect extends CheckingAspect {
     if (options.files !== undefined && !Array.isArray(options.files)) {
       throw new Error('TfvarsAspect takes a list as `files`, such as ["production.tfvars"].');
     }
+    if (options.files?.some((file) => typeof file !== 'string' || file === '')) {
+      throw new Error('TfvarsAspect has an entry in `files` that is no path. Is an environment variable unset?');
+    }
     if (options.files?.some((file) => Token.isUnresolved(file))) {
       throw new Error('TfvarsAspect reads `files` at synth, so they cannot be tokens.');
     }
@@ -73,6 +76,9 @@ export class TfvarsAspect extends CheckingAspect {
    */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- jsii's type for any data
   read(variable: TerraformVariable): any {
+    if (!TerraformElement.isTerraformElement(variable)) {
+      throw new Error('TfvarsAspect.read takes the TerraformVariable itself, and not its name or its value.');
+    }
     return this.variables.read(variable);
   }
 
