@@ -145,8 +145,10 @@ for (const [registry, command] of Object.entries(publishers)) {
   });
 }
 
-// npm runs this for `npm pack` and for an install from git, which would otherwise have no lib/.
-project.setScript('prepare', 'projen compile-all');
+// An install from git and `npm pack` would otherwise have no lib/. The first runs `preprepare`, and the second
+// `prepack`. `prepare` would serve both, but npm warns everyone who installs a tarball that has it.
+project.setScript('preprepare', 'projen compile-all');
+project.setScript('prepack', 'projen compile-all');
 
 // These must start on a fresh clone, where projen is not installed yet.
 project.setScript('test', 'node scripts/test.mjs');

@@ -1,5 +1,6 @@
 // Build steps around jsii. Usage: node scripts/build.mjs [clean] [grammar] [transpile] [bundles]
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
 
@@ -40,7 +41,7 @@ const steps = {
     fs.writeFileSync('lib/cli.cjs', cli.text, { mode: 0o755 });
     fs.writeFileSync('lib/undici.cjs', undici.text);
     // OpenPGP.js is under the LGPL, so it stays a file of its own, unchanged, that users can replace.
-    const openPgp = 'node_modules/openpgp/dist/node/openpgp.min.cjs';
+    const openPgp = createRequire(import.meta.url).resolve('openpgp');
     fs.copyFileSync(openPgp, 'lib/openpgp.cjs');
     // Only for tests, which start it without a stack.
     fs.writeFileSync('lib/runner.cjs', runner.text);

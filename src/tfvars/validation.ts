@@ -125,7 +125,8 @@ function flawOf(condition: unknown): { problem: string; remedy: string } | undef
   if (!parts.some((part) => part.kind === 'literal' && part.value !== '')) return undefined;
   return {
     problem: 'is text, and not an expression, so Terraform refuses every value.',
-    remedy: "Put the whole condition inside ${...}, as in '${length(var.name) > 0}', or build it with Fn and Op.",
+    remedy:
+      "Put the whole condition inside ${...}, as in '${length(var.name) > 0}', or build it with Fn and Op.",
   };
 }
 

@@ -52,6 +52,11 @@ test(
       'node_modules',
       'package.json',
     ]);
+    // npm warns of these.
+    const { scripts } = JSON.parse(
+      fs.readFileSync(project.path('node_modules/cdktf-groundwork/package.json'), 'utf8'),
+    );
+    expect(Object.keys(scripts).filter((name) => /^(prepare|(pre|post)?install)$/.test(name))).toEqual([]);
     succeeded(await shell(project, 'node app.js && node_modules/.bin/groundwork --help'));
     await project.apply();
     expect(fs.readFileSync(path.join(project.home, 'site/index.html'), 'utf8')).toBe('from git');

@@ -49,7 +49,9 @@ export class TfvarsAspect extends CheckingAspect {
       throw new Error('TfvarsAspect takes a list as `files`, such as ["production.tfvars"].');
     }
     if (options.files?.some((file) => typeof file !== 'string' || file === '')) {
-      throw new Error('TfvarsAspect has an entry in `files` that is no path. Is an environment variable unset?');
+      throw new Error(
+        'TfvarsAspect has an entry in `files` that is no path. Is an environment variable unset?',
+      );
     }
     if (options.files?.some((file) => Token.isUnresolved(file))) {
       throw new Error('TfvarsAspect reads `files` at synth, so they cannot be tokens.');
