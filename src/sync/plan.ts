@@ -64,7 +64,7 @@ export interface SyncPlan {
 /** Compares `source`, whose owners are resolved, with the host. It only reads there, so it needs no lock. */
 export async function planSync(job: SyncJob, claim: Claim, source: Map<Bytes, Wanted>): Promise<SyncPlan> {
   const { manifest, view, host } = claim;
-  const releases = await enterLiveFolder(job, claim);
+  const releases = await enterLiveFolder(job, claim, source);
   const divided = divideTree(source, job.releases?.shared ?? []);
   const wanted = divided.release;
   const all = [...wanted.values()];

@@ -155,7 +155,7 @@ describe('kept releases', () => {
   test('what others wrote into one is not carried on, and is saved when it is pruned', async () => {
     const site = localSite({ version: 'a', 'lib/same': 's', edited: 'e' }, { releases: { keep: 2 } });
     await site.sync();
-    site.editOnHost({ 'current/lib/cache/x': 'foreign' });
+    site.editOnHost({ 'current/lib/cache/x': 'foreign', 'current/lib/__pycache__/same.pyc': '' });
     await site.sync();
     expect(releaseIds(site)).toHaveLength(1);
 
@@ -328,6 +328,17 @@ describe('shared paths', () => {
     expect(readTree(site.live('current/uploads'))).toEqual({ '.keep': '644 ', photo: '644 photo' });
   });
 
+  test("another construct's secret in one stays out of the hooks' output", async () => {
+    const site = new Site(undefined);
+    const { destination } = site;
+    site.destination = site.live('shared');
+    site.props = { generatedFiles: [{ path: '.env', content: 'A=hunter2\n', sensitive: true }] };
+    await site.sync();
+    Object.assign(site, { destination, owner: 'second' });
+    site.props = { releases: { shared: ['.env'] }, onChange: ['cat .env'] };
+    expect((await site.sync()).output).toContain('cat .env\n(hidden)');
+  });
+
   test('a file that is nowhere is refused', async () => {
     const site = localSite({ version: 'a' }, { releases: { shared: ['.env'] } });
     expect(await refusal(site)).toMatch(/shared\/\.env is not on the host/);
@@ -374,6 +385,17 @@ describe('a destination in use', () => {
     expect((await site.sync()).output).toContain('0 added, 0 changed, 0 removed');
   });
 
+  test('so is a change of the layout that another tool has left, whose service would go on with the old files', async () => {
+    const site = localSite({ app: 'new', 'lib/a': 'a', added: '' });
+    site.editOnHost({ app: 'old', 'lib/a': 'a' });
+    execSync(/^ {2}(mkdir .*)$/m.exec(await refusal(site))[1]);
+    site.props = {};
+    expect(await refusal(site)).toContain('To go on with them, set "releases"');
+    site.props = { releases: {} };
+    await site.sync();
+    expect(readRelease(site)).toEqual(readTree(site.source));
+  });
+
   test("Capistrano's layout is taken over, and its releases stay", async () => {
     const site = localSite({ app: 'app', version: 'new' }, { releases: { keep: 1 } });
     const old = 'releases/20260101120000';
@@ -409,6 +431,16 @@ describe('a destination in use', () => {
     await site.sync();
     expect(readRelease(site)['tls.key']).toBe('600 key');
     expect(fs.existsSync(site.live('current/data/photo'))).toBe(true);
+  });
+
+  testAsRoot("nor is its owner's file given to root without one", async () => {
+    const site = localSite({ version: 'new' });
+    site.editOnHost({ 'releases/old/version': 'old' });
+    fs.chownSync(site.live('releases/old/version'), 4242, 4242);
+    fs.symlinkSync('releases/old', site.live('current'));
+    expect(await refusal(site)).toContain('version belongs to the user 4242');
+    site.props = { releases: {}, permissions: [{ pattern: '*', owner: '4242' }] };
+    await site.sync();
   });
 
   test('a folder named current is refused', async () => {

@@ -98,7 +98,7 @@ function notesOn(job: SyncJob, { host }: Claim, plan: SyncPlan): string[] {
   const { changes, release, unrecorded, unwanted } = plan;
   const isSourceUnchanged = unrecorded.length + unwanted.length === 0 && Object.keys(plan.facts).length === 0;
   const hasDrifted = isSourceUnchanged && changedPaths(changes).length > 0;
-  const leftBehind = release?.foreign ?? [];
+  const leftBehind = release?.leftBehind ?? [];
   const awaited = release?.awaited ?? [];
   const notes = [
     host.missing > 0 && 'The destination does not exist yet.',

@@ -24,7 +24,8 @@ export function hidePreviousSecrets({ session, host }: Claim, paths: Iterable<By
   if (host.missing > 0) return;
   for (const path of paths) {
     const name = quote(path);
-    const script = `report_texts ./${name} "$claim"/undo/${name} "$claim"/rollback/*/${name}`;
+    // With releases, our own files are in the working folder, and other constructs' in the destination.
+    const script = `report_texts ./${name} "$destination"/${name} "$claim"/undo/${name} "$claim"/rollback/*/${name}`;
     // A failure ends the session, and so reaches whoever waits for the next answer.
     session.follow(script, (text) => hide([text.toString()])).catch(() => {});
   }

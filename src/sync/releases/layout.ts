@@ -1,10 +1,12 @@
 import { UserError } from '../../common/errors';
-import { displayName } from '../entry';
+import { Bytes, displayName } from '../entry';
 import { Claim } from '../host/claim';
 import { HostView } from '../host/view';
 import { SyncJob } from '../job';
-import { quote } from '../shell';
+import { forPaths, quote } from '../shell';
 import { parseReleaseState, ReleaseList, ReleaseState } from './release-list';
+
+const LAYOUT = ['current', 'releases', 'shared'];
 
 export type UsableState = ReleaseState & { readonly list: ReleaseList };
 
@@ -12,9 +14,15 @@ export type UsableState = ReleaseState & { readonly list: ReleaseList };
  * Moves the session to where the job's live files are: the live release, or else the destination.
  * Refuses a destination that is laid out the other way, since its service reads from another path.
  */
-export async function enterLiveFolder(job: SyncJob, claim: Claim): Promise<UsableState | undefined> {
-  const { session, host } = claim;
+export async function enterLiveFolder(
+  job: SyncJob,
+  claim: Claim,
+  source: ReadonlyMap<Bytes, unknown>,
+): Promise<UsableState | undefined> {
+  const { session, manifest, host } = claim;
   if (!job.releases) {
+    const isFirstSync = manifest.length === 0 && !job.isSingleFile;
+    if (isFirstSync && (await isDeployedIn('live release', claim, source))) throw cannotTurnOff(job);
     if (!host.releases) return undefined;
     if (parseReleaseState(host.releases).current === 'release') throw cannotTurnOff(job);
     if (host.missing === 0) session.run('cd "$destination"');
@@ -30,6 +38,8 @@ export async function enterLiveFolder(job: SyncJob, claim: Claim): Promise<Usabl
         'Move away what is there now, or choose another destination.',
     );
   }
+  const isFirstRelease = state.current === 'none' && list?.releases.length === 0;
+  if (isFirstRelease && (await isDeployedIn('destination', claim, source))) throw cannotTurnOn(job);
   if (list) return { ...state, list };
   throw new UserError(
     `Permission denied: another user has placed the releases in ${job.destination}. ` +
@@ -60,6 +70,19 @@ async function holdsPlacedFiles({ session, manifest, host }: Claim): Promise<boo
   return outermost.some((path) => view.at(path));
 }
 
+/** Whether another tool or construct has put the source there, judging by most of its outermost names. */
+async function isDeployedIn(
+  place: 'destination' | 'live release',
+  { session, host }: Claim,
+  source: ReadonlyMap<Bytes, unknown>,
+): Promise<boolean> {
+  if (host.missing > 0 || host.isEmpty) return false;
+  const names = [...source.keys()].filter((path) => !path.includes('/') && !LAYOUT.includes(path));
+  const command = place === 'destination' ? 'tally_in_destination' : 'tally_in_live_release';
+  const tally = await session.ask(forPaths(command, names));
+  return tally.length > names.length / 2;
+}
+
 function cannotTurnOn({ destination }: SyncJob): UserError {
   const folder = quote(destination);
   const draft = quote(`${destination}.new`);
@@ -76,7 +99,7 @@ function cannotTurnOn({ destination }: SyncJob): UserError {
 function cannotTurnOff({ destination }: SyncJob): UserError {
   return new UserError(
     `${destination} holds releases, so nothing was changed. ` +
-      'To turn releases off, choose a new destination, and point the service at it. ' +
+      'To go on with them, set "releases". To turn releases off, choose a new destination, and point the service at it. ' +
       `Or remove the link ${destination}/current, apply again, and point the service at ${destination}. ` +
       'Either way, move over what you need from "shared", and delete "releases" by hand.',
   );

@@ -7,6 +7,7 @@ import { pathsOf, quote } from '../shell';
 import { countFiles, refuseToShrink } from '../shrink-guard';
 import { Wanted } from '../transfer/content';
 import { mayGoUnheard } from '../transport/session';
+import { isCache } from './caches';
 import { UsableState } from './layout';
 import { newReleaseId, Release, ReleaseList } from './release-list';
 import { DividedTree, findMissingShared, MissingShared } from './shared';
@@ -22,6 +23,8 @@ export interface ReleasePlan extends Release, MissingShared {
   readonly list: ReleaseList;
   /** The paths in the live release that we did not place there, and that the next one will not have. */
   readonly foreign: Bytes[];
+  /** Those of them that a user may miss. */
+  readonly leftBehind: Bytes[];
   /** A kept release of the same files that has been changed on the host. */
   readonly damaged?: Bytes;
 }
@@ -51,7 +54,8 @@ export async function planRelease(
   const foreign = await listing;
   refuseToShrink(job, liveRelease?.files ?? countLiveFiles(claim, entries, foreign), files);
   if (live && !liveRelease) await checkTakeover(claim, divided, changes, foreign);
-  const common = { live, previous, list, ...missing, foreign };
+  const leftBehind = foreign.filter((path) => !isCache(path));
+  const common = { live, previous, list, ...missing, foreign, leftBehind };
   if (stays) return { ...common, ...liveRelease, action: 'stay' };
 
   const kept = list.releases.filter((release) => release.tree === tree && release.id !== live).at(-1);

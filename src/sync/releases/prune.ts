@@ -4,6 +4,7 @@ import { parseSignatures } from '../host/view';
 import { count, log, someNames } from '../log';
 import { forPaths, pathsOf, quote } from '../shell';
 import { mayGoUnheard } from '../transport/session';
+import { isCache } from './caches';
 import { parseReleaseState, ReleaseList, writeReleaseList } from './release-list';
 
 /** Removes the releases that never passed, and the oldest beyond `keep`. The last in the list is live. */
@@ -53,7 +54,9 @@ async function removeRelease({ session, host }: Claim, id: Bytes): Promise<boole
   const listing = await session.ask(`print_foreign_in_release ${id}`);
   if (listing.endsWith('//closed\n')) return stay(unreadable);
   const foreign = pathsOf(
-    parseSignatures(listing).filter(({ kind, special }) => kind !== 'folder' && !special),
+    parseSignatures(listing).filter(
+      ({ path, kind, special }) => kind !== 'folder' && !special && !isCache(path),
+    ),
   );
   if (foreign.length > 0) {
     if (await session.ask(forPaths('print_unreadable', foreign, `./${folder}`))) return stay(unreadable);

@@ -17,7 +17,7 @@ const SMALLEST_SUPERSEDED_FILE = 32 << 10;
 /** The manifest's new entries stay pending until `confirmRelease`, so switching back needs no record. */
 export function switchRelease(job: SyncJob, claim: Claim, plan: SyncPlan, release: ReleasePlan): LiveChange {
   const { session, manifest } = claim;
-  const { id, live, previous, foreign } = release;
+  const { id, live, previous, leftBehind } = release;
   const mayReturn = rollsBack(job.hooks) && previous !== id;
   const rollback = {
     script: `switch_release ${quote(previous ?? '')}`,
@@ -40,10 +40,10 @@ export function switchRelease(job: SyncJob, claim: Claim, plan: SyncPlan, releas
       if (id === live) return;
       session.run(`switch_release ${id}`);
       log(`Switching to the ${release.action === 'reuse' ? 'kept' : 'new'} release ${id}.`);
-      if (foreign.length === 0) return;
+      if (leftBehind.length === 0) return;
       log(
-        `It lacks ${count(foreign.length, 'path')} that we did not place in ${toText(live!)}: ` +
-          `${someNames(foreign)}. To keep a path from release to release, list it in releases.shared.`,
+        `It lacks ${count(leftBehind.length, 'path')} that we did not place in ${toText(live!)}: ` +
+          `${someNames(leftBehind)}. To keep a path from release to release, list it in releases.shared.`,
       );
     },
   };

@@ -12,6 +12,7 @@ const READ_BY_OTHERS = 0o044;
 /** `foreign` are the paths that only the live release has. */
 export async function checkTakeover(claim: Claim, divided: DividedTree, changes: Changes, foreign: Bytes[]) {
   refuseToWiden(claim, divided);
+  refuseToGiveToRoot(claim, divided);
   const candidates = [...foreign, ...pathsOf(changes.save)].filter((path) => !isShared(divided, path));
   if (candidates.length === 0) return;
   const [intoShared] = (await claim.session.ask(forPaths('print_links_into_shared', candidates))).split('\0');
@@ -35,6 +36,19 @@ function refuseToWiden({ view }: Claim, { release }: DividedTree): void {
     throw new UserError(
       `In the live release, ${displayName(path)} has mode ${octal(found.mode)}, and the next release would ` +
         `open it to ${octal(mode)}. Give it the mode that you want, with a rule in "permissions".`,
+    );
+  }
+}
+
+/** Unchanged files would keep their owner, and each later edit would take one more from the service. */
+function refuseToGiveToRoot({ view, host }: Claim, { release }: DividedTree): void {
+  if (host.uid !== 0) return;
+  for (const { path, kind, uid } of release.values()) {
+    const owner = view.at(path)?.uid;
+    if (kind === 'link' || uid !== undefined || !owner) continue;
+    throw new UserError(
+      `In the live release, ${displayName(path)} belongs to the user ${owner}, and the next release would ` +
+        'give it to root. Log in as that user, or name the owner that you want, with a rule in "permissions".',
     );
   }
 }

@@ -28,6 +28,16 @@ resume_releases() {
   [ ! -e "$claim/releases" ] || [ ! -e "$claim/manifest" ] || open_releases
 }
 
+# Each prints a dot for every argument that exists.
+tally_in_destination() {
+  for path; do [ ! -e "$destination/$path" ] || printf .; done
+}
+
+tally_in_live_release() {
+  [ -L "$destination/current" ] && [ -d "$destination/releases" ] || return 0
+  for path; do [ ! -e "$destination/current/$path" ] || printf .; done
+}
+
 start_using_releases() {
   mkdir -p "$claim"
   : >"$claim/releases"
