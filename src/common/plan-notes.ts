@@ -14,3 +14,8 @@ export type Note =
 
 /** When an action that writes a file is started. In a plan it leaves a failure in a note, and exits with 0. */
 export type Phase = 'plan' | 'apply';
+
+/** The file holds the plan's nonce on its first line, and then the note's text. */
+export function noteFile(prefix: string, note: Note): string {
+  return `${prefix}.${note}`;
+}

@@ -40,6 +40,8 @@ const ARCHIVES: Packing[] = ['tar', 'zip', '7z', 'rar'];
 const DISK_SUFFIX = /^(?:raw|img|qcow2?|vmdk|vhdx?|vdi|iso|php|aspx?|cgi|\d*)$/;
 /** Formats that are compressed by definition, and that their users want whole. */
 const PACKAGE_SUFFIX = /^(?:t[gx]z|tbz2?|tzst|box|ova|apk|crate)$/;
+/** Nor are these disks. A boot loader or a kernel unpacks them. */
+const BOOT_FILE = /initrd|initramfs|vmlinuz/i;
 
 export function packingOf(head: Buffer): Packing | undefined {
   return firstMatch(PACKINGS, head.toString('latin1'));
@@ -61,14 +63,14 @@ export function compressionIn(file: string): Compression | undefined {
 
 /**
  * Refuses a file that is still packed although its name promises otherwise. It is not simply unpacked,
- * since the plan knew nothing of that, and some such files, like an initrd, are meant to stay packed.
+ * since the plan knew nothing of that, and some such files are meant to stay packed.
  */
 export function refusePacked(file: string, name: string, isMember: boolean): void {
   const packing = packingIn(file);
   if (!packing) return;
   const suffix = suffixOf(name);
   const isArchive = ARCHIVES.includes(packing);
-  if (isArchive ? !DISK_SUFFIX.test(suffix) : PACKAGE_SUFFIX.test(suffix)) return;
+  if (isArchive ? !DISK_SUFFIX.test(suffix) : PACKAGE_SUFFIX.test(suffix) || BOOT_FILE.test(name)) return;
 
   let cure = `It cannot be unpacked here, so look for it as .${COMPRESSIONS.join(', .')}, .zip or .tar.`;
   if (compressionOf(`.${packing}`)) {

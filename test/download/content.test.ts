@@ -77,3 +77,8 @@ test.each([
 ])('%s content does not pass as the disk %s', (kind, name, cure) => {
   expect(() => refusePacked(saved(kind), name, false)).toThrow(cure);
 });
+
+test.each(['initrd.img', 'initramfs-lts', 'noble-server-cloudimg-arm64-vmlinuz-generic'])(
+  '%s is no disk, and stays compressed',
+  (name) => expect(() => refusePacked(saved('gz'), name, false)).not.toThrow(),
+);

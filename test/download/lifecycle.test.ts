@@ -48,6 +48,8 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     synth('one');
     expect((await project.plan()).stdout).toContain('No changes');
     await project.apply('-refresh-only');
+    // Each of these starts the runner: one for the stack, and two for the image.
+    expect((await project.run('state', 'list')).stdout.match(/^data\.local_command\./gm)).toHaveLength(3);
     synth('one', { other: 'changed' });
     expect((await project.apply()).stdout).toContain('0 added, 1 changed, 0 destroyed');
     expect(server.requests).toHaveLength(0);
@@ -246,6 +248,10 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     await refused(/checksum\s+does\s+not\s+match/, '-target=stackit_named_image.vm');
     synth('one', { fixedName, at: '/typo.img' });
     await refused(/status\s+404/, '-replace=stackit_named_image.vm');
+    // As in a state from 0.1.0.
+    const record = /\S+-record/.exec((await project.run('state', 'list')).stdout)[0];
+    succeeded(await project.run('state', 'rm', record));
+    await refused(/status\s+404/, '-replace=stackit_named_image.vm');
 
     synth('two', { fixedName });
     await project.apply();
@@ -256,6 +262,22 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     await project.plan('-refresh-only');
     await project.destroy();
     expect(project.uploads()).toEqual([]);
+  });
+
+  test('a URL that expires between the plan and its apply costs no object', async () => {
+    const { server, project } = await setUp();
+    const define = (url: string) =>
+      project.synth((stack) => {
+        const { localPath } = new DownloadedImage(stack, 'image', { url, checksum: Checksum.none() });
+        new Image(stack, 'vm', { localFilePath: localPath, fixedName: true });
+      });
+    define(`${server.origin}/one.img`);
+    await project.apply();
+    define(`${server.origin}/two.img`);
+    await project.plan('-out=saved');
+    server.routes['/two.img'] = (_, response) => response.writeHead(403).end();
+    await project.apply('saved');
+    expect(project.uploads()).toEqual(['vm=two']);
   });
 
   test('an update needs no image that its provider does not read', async () => {

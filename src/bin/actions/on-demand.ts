@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { json } from 'node:stream/consumers';
 import { UserError } from '../../common/errors';
-import { Note, Phase } from '../../common/plan-notes';
+import { Note, noteFile, Phase } from '../../common/plan-notes';
 import { writeFileAtomically } from '../../common/write-file';
 import { Actions } from './action';
 
@@ -15,11 +15,11 @@ class Notes {
   ) {}
 
   write(note: Note, text = ''): void {
-    writeFileAtomically(`${this.prefix}.${note}`, `${this.nonce}\n${text}`);
+    writeFileAtomically(noteFile(this.prefix, note), `${this.nonce}\n${text}`);
   }
 
   read(note: Note): string | undefined {
-    const file = `${this.prefix}.${note}`;
+    const file = noteFile(this.prefix, note);
     const content = this.prefix && fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';
     return content.startsWith(`${this.nonce}\n`) ? content.slice(this.nonce.length + 1) : undefined;
   }
@@ -30,10 +30,16 @@ class Notes {
 }
 
 export const noteActions: Actions = {
-  /** Tells this plan from all others. */
-  async 'plan-nonce'() {
+  /** Creates the note files that are missing, and prints a nonce, which tells this plan from all others. */
+  async 'start-plan'() {
+    for (const file of (await json(process.stdin)) as string[]) {
+      if (!fs.existsSync(file)) writeFileAtomically(file, '');
+    }
     process.stdout.write(randomUUID());
   },
+
+  /** For a data source that only has to show whether Terraform puts it off. */
+  async 'do-nothing'() {},
 
   async 'write-note'([note, prefix, nonce]) {
     new Notes(prefix, nonce).write(note as Note);
@@ -66,6 +72,9 @@ export function producesFile<Input>(
     } else if (notes.has('kept')) {
       // Few updates read the file, so its absence must not stop the others.
       if (await problemOf(produce)) leavePlaceholder(target);
+    } else if (notes.read('tried') === '' && fs.statSync(target, { throwIfNoEntry: false })?.isFile()) {
+      // The old object may be gone by now. So if a URL has expired since the plan, the plan's file serves.
+      await problemOf(produce);
     } else {
       await produce();
     }

@@ -159,11 +159,14 @@ export class Consumer {
     );
   }
 
-  /** For each instance: true if an earlier apply has seen it, and unknown in the plan otherwise. */
+  /**
+   * For each instance: true if an earlier apply has seen it, and unknown in the plan otherwise. The pin
+   * tells too, as long as it stays, since the first release had no record.
+   */
   deployed(file: WiredFile): string[] {
-    return this.argumentsWith(file).map(({ record }) =>
-      this.instance ? `[for record in ${record} : record.id != ""]` : `${record}.id != ""`,
-    );
+    return this.argumentsWith(file)
+      .flatMap(({ pin, record }) => [pin, record])
+      .map((helper) => (this.instance ? `[for helper in ${helper} : helper.id != ""]` : `${helper}.id != ""`));
   }
 
   private wireArgument(

@@ -30,7 +30,7 @@ export class EverPresentFile {
             stdin: JSON.stringify(jobFile),
           }))
         : new PlainBlock(construct, 'early', 'ephemeral', 'local_command', () => commands.produceInPlan());
-    const problem = `join("", compact([jsondecode(${commands.readNote('tried', early).address}.stdout)]))`;
+    const problem = commands.problemOf(early);
     commands.failPlanUnless(commands.noProblem(problem, 'has alwaysDownload, and cannot be had.'));
 
     const afterFetch = `\${["", ephemeralasnull(${this.fetch.address}.stdout)][0]}`;

@@ -4,7 +4,7 @@ import { PlainBlock, PlainLocal, PlainResource } from '../../cdktf/blocks';
 import { literal } from '../../cdktf/escape';
 import { overridesOf } from '../../cdktf/private-fields';
 import { stateOf } from '../../cdktf/state';
-import { Note, Phase } from '../../common/plan-notes';
+import { Note, noteFile, Phase } from '../../common/plan-notes';
 import { requireEphemeralCommands, runnerCall } from './local-commands';
 
 /** Inside `.terraform`, which is left out of uploads to HCP Terraform and of most repositories. */
@@ -46,7 +46,7 @@ export class FileCommands {
     private readonly owner = scope,
   ) {
     requireEphemeralCommands(scope);
-    nonceOf(scope);
+    planStartOf(scope);
   }
 
   /** Writes the file in the apply, before whatever depends on it, and stores nothing. */
@@ -64,30 +64,40 @@ export class FileCommands {
     return { ...this.produce('plan', wait, unless), ...(this.fetch && overridesOf(this.fetch)) };
   }
 
-  /** Leaves the note during the plan, unless something is pending. */
-  noteUnless(note: Note, pending: () => Pending): PlainBlock {
+  /**
+   * Leaves the note during the plan, unless something is pending, and returns the condition that it did.
+   * Where the condition `implied` already says that nothing is, the runner is not started.
+   */
+  noteUnless(note: Note, pending: () => Pending, implied?: string): string {
     // Through a local, since a data source that names a resource waits for any change to it.
     const untilKnown = new PlainLocal(this.scope, `until-${note}`, () =>
       emptyOnceKnown(`[${pending().values.join(', ')}]`),
     );
-    return new PlainBlock(this.scope, note, 'data', 'local_command', () => ({
+    const writer = new PlainBlock(this.scope, note, 'data', 'local_command', () => ({
+      count: implied && `\${${implied} ? 0 : 1}`,
       ...runnerCall(this.scope, 'write-note', note, ...this.notes(untilKnown.fqn)),
       depends_on: pending().resources,
     }));
+
+    const { nonce, noteFiles } = planStartOf(this.scope);
+    const file = noteFile(this.notePrefix, note);
+    noteFiles.push(file);
+    const after = this.after(note, writer);
+    const reader = new PlainBlock(this.scope, `${note}-note`, 'data', 'local_file', () => ({
+      filename: `${after}\${substr(${nonce.address}.stdout, 0, 0)}${file}`,
+    }));
+    const isNoted = `startswith(${reader.address}.content, ${nonce.address}.stdout)`;
+    return implied ? `(${implied} || ${isNoted})` : isNoted;
   }
 
-  /** Reads the note during the plan, after `writer` has had its turn. Its `stdout` is the text in JSON, or null. */
-  readNote(note: Note, writer: PlainBlock, count?: string): PlainBlock {
-    // Known even where the writer is put off, and yet evaluated after it.
-    const after = new PlainLocal(
-      this.scope,
-      `after-${note}`,
-      () => `\${["", ephemeralasnull(${writer.address})][0]}`,
-    );
-    return new PlainBlock(this.scope, `${note}-note`, 'data', 'local_command', () => ({
+  /** An expression for why `early`, a block of `produceInPlan`, has failed in this plan. Empty if it has not. */
+  problemOf(early: PlainBlock, count: string | number = 1): string {
+    const after = this.after('tried', early);
+    const reader = new PlainBlock(this.scope, 'tried-note', 'data', 'local_command', () => ({
       count,
-      ...runnerCall(this.scope, 'read-note', note, ...this.notes(after.fqn)),
+      ...runnerCall(this.scope, 'read-note', 'tried', ...this.notes(after)),
     }));
+    return `join("", compact([for note in ${reader.address} : jsondecode(note.stdout)]))`;
   }
 
   /** The condition that `problem`, an expression, is empty. */
@@ -122,10 +132,16 @@ export class FileCommands {
 
   /** The arguments that name this file's notes in this plan. `wait` is empty text that comes when it may. */
   notes(wait = ''): [prefix: string, nonce: string] {
-    return [
-      `${FILES_FOLDER}/${this.producer.input.friendlyUniqueId}`,
-      `${wait}\${${nonceOf(this.scope).address}.stdout}`,
-    ];
+    return [this.notePrefix, `${wait}\${${planStartOf(this.scope).nonce.address}.stdout}`];
+  }
+
+  private get notePrefix(): string {
+    return `${FILES_FOLDER}/${this.producer.input.friendlyUniqueId}`;
+  }
+
+  /** Empty text that is known even where the note's writer is put off, and yet is evaluated after it. */
+  private after(note: Note, writer: PlainBlock): string {
+    return new PlainLocal(this.scope, `after-${note}`, () => `\${["", ephemeralasnull(${writer.address})][0]}`).fqn;
   }
 }
 
@@ -134,15 +150,18 @@ export function emptyOnceKnown(expression: string): string {
   return `\${nonsensitive(sensitive(substr(sha1(jsonencode(${expression})), 0, 0)))}`;
 }
 
-/** Prints a new random value in every plan. */
-function nonceOf(scope: Construct): PlainBlock {
+/**
+ * The first step of every plan. It prints a new random value, and creates the note files that Terraform
+ * reads by itself, since a missing one would fail the plan.
+ */
+function planStartOf(scope: Construct): { nonce: PlainBlock; noteFiles: string[] } {
   const stack = TerraformStack.of(scope);
-  return stateOf(
-    stack,
-    'plan-nonce',
-    () =>
-      new PlainBlock(stack, 'groundwork-nonce', 'data', 'local_command', () =>
-        runnerCall(stack, 'plan-nonce'),
-      ),
-  );
+  return stateOf(stack, 'plan-nonce', () => {
+    const noteFiles: string[] = [];
+    const nonce = new PlainBlock(stack, 'groundwork-nonce', 'data', 'local_command', () => ({
+      ...runnerCall(stack, 'start-plan'),
+      stdin: JSON.stringify(noteFiles),
+    }));
+    return { nonce, noteFiles };
+  });
 }

@@ -50,7 +50,7 @@ export function holdsCurrentFile(
       condition(
         `!${isAdopted} || !${wants(identity.address)} || ${uploaded} == ${digest.hex}`,
         `${address} was deployed before it used ${construct.node.path}, and its ${digest.algorithm} checksum ` +
-          `shows that it holds another image. ${howToReplace(address)}`,
+          `shows that it holds another image. Run "groundwork fetch" first. ${howToReplace(address)}`,
       ),
     );
   }

@@ -59,8 +59,9 @@ export class OnDemandFile implements WiredFile {
         resources: [...all.flatMap(({ resources }) => resources), ...wiring.dependantsOf(this)],
       };
     };
-    commands.noteUnless('idle', () => pending((consumer) => consumer.untilRead(this)));
+    const isIdle = commands.noteUnless('idle', () => pending((consumer) => consumer.untilRead(this)));
     guardReplacements(commands, {
+      isIdle,
       untilCreated: () => pending((consumer) => consumer.untilCreated(this)),
       deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)),
     });

@@ -9,6 +9,8 @@ export interface Replacements {
   readonly untilCreated: () => Pending;
   /** Conditions that are true for what an earlier apply deployed, and unknown in the plan for what is new. */
   readonly deployed: () => string[];
+  /** A condition, known in every plan, under which nothing is pending. It saves a start of the runner. */
+  readonly isIdle?: string;
 }
 
 /**
@@ -29,30 +31,29 @@ export function guardReplacements(commands: FileCommands, replacements: Replacem
 export function canBeHad(
   commands: FileCommands,
   quiet: Note,
-  { untilCreated, deployed }: Replacements,
+  { untilCreated, deployed, isIdle }: Replacements,
 ): Condition {
   const { scope, producer } = commands;
-  const quietNote = commands.readNote(quiet, commands.noteUnless(quiet, untilCreated));
+  const isQuiet = commands.noteUnless(quiet, untilCreated, isIdle);
   // OpenTofu fails `plan -refresh-only` if an ephemeral resource opens, so there must be none in a quiet plan.
-  const count = `\${${quietNote.address}.stdout == "null" ? 1 : 0}`;
+  const count = `\${${isQuiet} ? 0 : 1}`;
 
   // What the input refers to may publish the file in this very apply. Then the plan must not ask for it.
   const settled = new PlainBlock(scope, 'settled', 'data', 'local_command', () => ({
     count,
-    ...runnerCall(scope, 'plan-nonce'),
+    ...runnerCall(scope, 'do-nothing'),
     depends_on: [producer.input.address, ...(producer.dependsOn ?? []).map(dependable)],
   }));
   const untilReady = new PlainLocal(scope, 'until-ready', () =>
-    emptyOnceKnown(`[anytrue(flatten([${deployed().join(', ')}])), ${settled.address}[*].stdout]`),
+    emptyOnceKnown(`[anytrue(flatten([${deployed().join(', ')}])), ${settled.address}[*].exit_code]`),
   );
   const early = new PlainBlock(scope, 'early', 'ephemeral', 'local_command', () => ({
     count,
     ...commands.produceInPlan(untilReady.fqn, quiet),
   }));
 
-  const tried = commands.readNote('tried', early, count);
   return commands.noProblem(
-    `join("", compact([for note in ${tried.address} : jsondecode(note.stdout)]))`,
+    commands.problemOf(early, count),
     'is needed for a resource that this plan creates or replaces, and cannot be had. Nothing has been changed.',
   );
 }
