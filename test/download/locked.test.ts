@@ -64,7 +64,9 @@ describe.each(engines)('on %s', (engine) => {
     publish('two');
 
     synth(Checksum.sha256(sha256('one')).keepDeployed(sha256('one')));
-    expect((await project.plan()).hasChanges).toBe(false);
+    expect((await project.apply()).stdout).toContain('1 added, 0 changed, 0 destroyed');
+    synth(Checksum.sha256(sha256('two')).keepDeployed(sha256('two')));
+    expect((await project.attempt('plan')).output).toMatch(/names\s+another\s+build/);
     const locked = Checksum.locked({ sumsUrl }).keepDeployed(sha256('one'));
     synth(locked);
     succeeded(await project.cli('lock'));

@@ -236,7 +236,7 @@ test('a locked image stays until the lock moves, and keepDeployed moves to it wi
   succeeded(await site.project.cli('lock'));
   routes['/latest.raw'] = 'two';
   site.synth(locked);
-  expect((await site.project.plan()).hasChanges).toBe(false);
+  expect((await site.project.plan()).stdout).toMatch(/kept-digest[^]*1 to add, 0 to change, 0 to destroy/);
 
   succeeded(await site.project.cli('lock', '--upgrade'));
   await site.deploy(define(Checksum.locked()));

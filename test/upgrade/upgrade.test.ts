@@ -58,6 +58,7 @@ async function openApp(engine, inventory: string) {
   return {
     site,
     define,
+    server,
     sshd,
     destination,
     claims: path.join(sshd.home, '.local/state/cdktf-groundwork/claims'),
@@ -94,7 +95,10 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
   test.each(engines)(
     '%s plans no change against its state, and its manifest still counts',
     async (engine) => {
-      const { site, define, sshd, destination, claims } = await openApp(engine, fixture('datastores.json'));
+      const { site, define, server, sshd, destination, claims } = await openApp(
+        engine,
+        fixture('datastores.json'),
+      );
       const state = stored('state.json').replaceAll('/DESTINATION', destination);
       const idOf = (prefix) =>
         JSON.parse(state).resources.find(({ name }) => name.startsWith(prefix)).instances[0].attributes.id;
@@ -132,6 +136,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
         'large',
       ]);
       expect(fs.existsSync(path.join(destination, '../reloaded'))).toBe(false);
+      expect(server.requests).toEqual([]);
     },
   );
 

@@ -159,14 +159,11 @@ export class Consumer {
     );
   }
 
-  /**
-   * For each instance: true if an earlier apply has seen it, and unknown in the plan otherwise. The pin
-   * tells too, as long as it stays, since the first release had no record.
-   */
-  deployed(file: WiredFile): string[] {
-    return this.argumentsWith(file)
-      .flatMap(({ pin, record }) => [pin, record])
-      .map((helper) => (this.instance ? `[for helper in ${helper} : helper.id != ""]` : `${helper}.id != ""`));
+  /** For each instance: true if an earlier apply has made the helper and it stays, and unknown otherwise. */
+  has(helper: 'pin' | 'record', file: WiredFile): string[] {
+    return this.argumentsWith(file).map(({ [helper]: address }) =>
+      this.instance ? `[for helper in ${address} : helper.id != ""]` : `${address}.id != ""`,
+    );
   }
 
   private wireArgument(

@@ -141,7 +141,11 @@ export class FileCommands {
 
   /** Empty text that is known even where the note's writer is put off, and yet is evaluated after it. */
   private after(note: Note, writer: PlainBlock): string {
-    return new PlainLocal(this.scope, `after-${note}`, () => `\${["", ephemeralasnull(${writer.address})][0]}`).fqn;
+    return new PlainLocal(
+      this.scope,
+      `after-${note}`,
+      () => `\${["", ephemeralasnull(${writer.address})][0]}`,
+    ).fqn;
   }
 }
 

@@ -63,7 +63,9 @@ export class OnDemandFile implements WiredFile {
     guardReplacements(commands, {
       isIdle,
       untilCreated: () => pending((consumer) => consumer.untilCreated(this)),
-      deployed: () => consumers().flatMap((consumer) => consumer.deployed(this)),
+      // A state from 0.1.0 has only the pin.
+      deployed: () =>
+        consumers().flatMap((consumer) => [...consumer.has('record', this), ...consumer.has('pin', this)]),
     });
 
     // That guard sees every reason for a replacement, but comes after the resources, so `-target` leaves it
@@ -74,7 +76,7 @@ export class OnDemandFile implements WiredFile {
         values: upstream().flatMap((consumer) => consumer.untilPinned(this)),
         resources: [],
       }),
-      deployed: () => upstream().flatMap((consumer) => consumer.deployed(this)),
+      deployed: () => upstream().flatMap((consumer) => consumer.has('record', this)),
     });
   }
 }

@@ -1,8 +1,8 @@
 import * as path from 'node:path';
 import { Token } from 'cdktf';
 import { Construct } from 'constructs';
-import { PlainLocal } from '../../cdktf/blocks';
-import { asText } from '../../cdktf/escape';
+import { PlainLocal, PlainResource } from '../../cdktf/blocks';
+import { asText, literal } from '../../cdktf/escape';
 import { StackFiles } from '../../cdktf/stack-files';
 import { stackFolderOf } from '../../cdktf/stack-folder';
 import { recordedPath } from '../../common/synth-record';
@@ -51,7 +51,22 @@ export function verificationOf(image: Construct, props: DownloadedImageProps): V
     : undefined;
   const { algorithm, hex } = digest ?? NOT_LOCKED;
   const source: ChecksumSource = isLocked ? { kind: 'pinned', algorithm, hex } : declared;
-  return { source, isLocked, keepsDeployed: source.kind === 'pinned' && source.hex === deployed?.hex };
+  const keepsDeployed = source.kind === 'pinned' && source.hex === deployed?.hex;
+  if (keepsDeployed) rememberKeptDigest(image, source.hex);
+  return { source, isLocked, keepsDeployed };
+}
+
+/** A new digest in both the checksum and `keepDeployed` would plan nothing, and leave the old image deployed. */
+function rememberKeptDigest(image: Construct, hex: string): void {
+  const kept: PlainResource = new PlainResource(image, 'kept-digest', 'terraform_data', () => {
+    const error_message = literal(
+      `keepDeployed of ${image.node.path} names another build than it did before. To move to that build, ` +
+        'remove the call. If the earlier digest was a mistake, apply once with ' +
+        `TF_CLI_ARGS_apply=-replace=${kept.address} in the environment.`,
+    );
+    const postcondition = [{ condition: `\${self.input == "${hex}"}`, error_message }];
+    return { input: hex, lifecycle: { ignore_changes: ['input'], postcondition } };
+  });
 }
 
 /** Reads the project's record, and leaves `groundwork lock` what it needs to write that. */
