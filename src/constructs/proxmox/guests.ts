@@ -107,6 +107,25 @@ export function attachCloudInitDisk(
     }
     return { index: 0, texts: { file_id: fileId, interface: chosen } };
   });
+  refuseLeftoverDrive(vm);
+}
+
+/**
+ * When a VM loses its `initialization` block, the provider removes nothing on the node, and plans that removal
+ * and a reboot again in every apply. Ignoring the block ends this, and shows the condition what the VM has.
+ */
+function refuseLeftoverDrive(vm: TerraformResource): void {
+  const drives = 'compact(self.initialization[*].interface)';
+  const condition = {
+    condition: `\${length(${drives}) == 0}`,
+    error_message: [
+      "The VM still has Proxmox's own cloud-init drive, which the provider does not remove.",
+      `Run this on its node: qm set \${self.id} --delete %{ for drive in ${drives} }\${drive}%{ endfor }.`,
+      'To keep the guest from repeating its first boot, also set instance-id in the metaData of the',
+      'CloudInitDisk to what this prints in the guest: cloud-init query instance_id',
+    ].join(' '),
+  };
+  amendResource(vm, () => ({ lifecycle: { ignore_changes: ['initialization'], postcondition: [condition] } }));
 }
 
 /** An Arm machine has no IDE. That of q35 is really SATA, for which Debian's cloud kernel has no driver. */

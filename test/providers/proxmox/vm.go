@@ -25,6 +25,7 @@ type vmModel struct {
 	} `tfsdk:"cdrom"`
 	Initialization []struct {
 		Datastore string       `tfsdk:"datastore_id"`
+		Interface string       `tfsdk:"interface"`
 		User      types.String `tfsdk:"user_data_file_id"`
 		Vendor    types.String `tfsdk:"vendor_data_file_id"`
 		Network   types.String `tfsdk:"network_data_file_id"`
@@ -52,6 +53,7 @@ var vm = simple[vmModel]{
 			"cdrom": block(map[string]schema.Attribute{"interface": stringOr("ide3"), "file_id": optional}),
 			"initialization": block(map[string]schema.Attribute{
 				"datastore_id":         stringOr("local-lvm"),
+				"interface":            stringOr("ide2"),
 				"user_data_file_id":    optionalForcesNew,
 				"vendor_data_file_id":  optionalForcesNew,
 				"network_data_file_id": optionalForcesNew,

@@ -67,4 +67,11 @@ export function diskScenarios(open: OpenSite, options: ProjectOptions) {
     await project.destroy();
     expect(cluster.list('local:iso')).toEqual([]);
   });
+
+  test("a VM that still has Proxmox's own drive stops the plan with the command that removes it", async () => {
+    const site = await open(options);
+    await site.deploy((stack) => vm(stack, { initialization: { interface: 'ide0' } }));
+    site.synth((stack) => disk(stack).attachTo(vm(stack)));
+    expect(await site.failure('plan')).toContain('qm set 100 --delete ide0');
+  });
 }
