@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { Fn, TerraformOutput, TerraformStack, TerraformVariable, Testing } from 'cdktf';
 import { SnippetContent } from 'cdktf-groundwork';
+import { rememberSecret } from '../../src/cdktf/known-secrets';
 import { BUILD_TIMEOUT } from '../support/go-provider';
 import { newStack, Resource, vm } from './support/bindings';
 import { PREPARED } from './support/cluster';
@@ -87,6 +88,52 @@ test('a rename is noticed across stacks, and does not stop a destroy', async () 
   ]);
   await site.project.destroy();
   expect(site.cluster.list('local:snippets')).toEqual([]);
+});
+
+test('a rename is noticed although the VM is moved with it', async () => {
+  const site = await withTestProvider();
+  const define = (id: string, fileName?: string) => (stack) => {
+    const data = snippet(stack, {}, { id: `${id}-data`, fileName });
+    const guest = vm(stack, { initialization: { user_data_file_id: data.fileId } }, { id });
+    if (id === 'after') guest.moveFromId('proxmox_virtual_environment_vm.before');
+    return data.fileName;
+  };
+  const deployed = await site.deploy(define('before'));
+  site.synth(define('after'));
+  expect(await site.failure('plan')).toContain(`keep the guest with fileName: "${deployed}"`);
+  await site.deploy(define('after', deployed));
+  expect(site.cluster.vmEvents).toEqual(['create vm 100']);
+});
+
+test.each(['terraform', 'tofu'] as const)(
+  'with %s and a user of sudo, a secret that only the apply knows stops the plan',
+  async (engine) => {
+    const site = await withTestProvider({ engine });
+    site.providerSettings = { ssh: { username: 'terraform' } };
+    site.synth((stack) => {
+      snippet(stack, { final_message: Fn.sensitive(Fn.uuid()) }, { id: 'generated' });
+      snippet(stack, { final_message: Fn.uuid() }, { id: 'open' });
+    });
+    const [, ...errors] = (await site.failure('plan')).split('Error:');
+    expect(errors).toEqual([expect.stringMatching(/generated.*SFTP cannot use sudo/)]);
+  },
+);
+
+test('a user of sudo is also seen in the name that logs in to the API', async () => {
+  const site = await withTestProvider();
+  site.project.env.PROXMOX_VE_USERNAME = 'terraform@pam';
+  site.synth((stack) => snippet(stack, { password: 'one' }));
+  expect(await site.failure('plan')).toMatch(/chown USER.*set sensitive to false/);
+});
+
+test('a sensitive value from a variables file makes a snippet secret', () => {
+  const stack = newStack();
+  rememberSecret(stack, 'kx81-mq');
+  snippet(stack, { runcmd: ['enrol kx81-mq'] });
+  const files = JSON.parse(Testing.synth(stack)).resource.proxmox_virtual_environment_file;
+  expect(Object.values(files)).toMatchObject([
+    { upload_mode: 'sftp', source_raw: { data: expect.stringContaining('sensitive(') } },
+  ]);
 });
 
 test('addOverride reaches the file on every node', () => {

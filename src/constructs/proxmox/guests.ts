@@ -125,7 +125,9 @@ function refuseLeftoverDrive(vm: TerraformResource): void {
       'CloudInitDisk to what this prints in the guest: cloud-init query instance_id',
     ].join(' '),
   };
-  amendResource(vm, () => ({ lifecycle: { ignore_changes: ['initialization'], postcondition: [condition] } }));
+  amendResource(vm, () => ({
+    lifecycle: { ignore_changes: ['initialization'], postcondition: [condition] },
+  }));
 }
 
 /** An Arm machine has no IDE. That of q35 is really SATA, for which Debian's cloud kernel has no driver. */

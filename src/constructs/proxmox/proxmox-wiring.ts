@@ -1,4 +1,4 @@
-import { Aspects, TerraformProvider, TerraformResource, TerraformStack, Token } from 'cdktf';
+import { Aspects, Fn, TerraformProvider, TerraformResource, TerraformStack, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { storageTypeCreatedBy } from '../../proxmox/storage-types';
 import { isObject } from '../../common/is-object';
@@ -52,11 +52,13 @@ export class ProxmoxWiring extends Construct {
   sshUserOf(provider?: TerraformProvider): unknown {
     const configured = provider ?? this.providers().find(({ alias }) => !alias);
     const [settings] = Object.values(configured?.toTerraform().provider ?? {}).flat();
-    const { ssh, username } = isObject(settings) ? settings : ({} as Body);
+    const { ssh, username, api_token: apiToken } = isObject(settings) ? settings : ({} as Body);
+    const { env } = process;
+    const sshUser = blocksOf(ssh)[0]?.username || env.PROXMOX_VE_SSH_USERNAME || env.PM_VE_SSH_USERNAME;
     // The provider falls back on the name that logs in to the API, less its realm.
-    const apiUser =
-      typeof username === 'string' && !Token.isUnresolved(username) ? username.split('@')[0] : undefined;
-    return blocksOf(ssh)[0]?.username || process.env.PROXMOX_VE_SSH_USERNAME || apiUser;
+    const usesToken = apiToken || env.PROXMOX_VE_API_TOKEN;
+    const apiUser = usesToken ? undefined : username || env.PROXMOX_VE_USERNAME;
+    return sshUser || (typeof apiUser === 'string' ? withoutRealm(apiUser) : undefined);
   }
 
   /** The addresses of this stack's resources that create or configure a datastore. Ask at synth. */
@@ -82,6 +84,10 @@ export class ProxmoxWiring extends Construct {
       .allProviders()
       .filter(({ terraformResourceType }) => this.providerNames.has(terraformResourceType));
   }
+}
+
+function withoutRealm(user: string): string {
+  return Token.isUnresolved(user) ? Fn.element(Fn.split('@', user), 0) : user.split('@')[0]!;
 }
 
 function unsuitability(provider: TerraformProvider, { source, minimum }: ProviderRequirement): string[] {

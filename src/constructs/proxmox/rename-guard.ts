@@ -1,6 +1,6 @@
 import { Aspects, TerraformResource, TerraformStack } from 'cdktf';
 import { Construct, IConstruct } from 'constructs';
-import { PlainResource } from '../../cdktf/blocks';
+import { PlainMoves, PlainResource } from '../../cdktf/blocks';
 import { literal } from '../../cdktf/escape';
 import { resolveTokens } from '../../cdktf/hcl-output';
 import { blocksOf, bodyOf } from '../../cdktf/nested-block';
@@ -14,6 +14,9 @@ const SLOTS = {
   cdrom: ['file_id'],
   operating_system: ['template_file_id'],
 };
+
+/** A guest that ignores a change in these keeps the name of a file that is gone, and cannot start. */
+const READ_AT_EACH_START = ['initialization', 'cdrom'];
 
 export interface DefaultNamedFile {
   readonly construct: Construct;
@@ -52,20 +55,23 @@ function guardGuest(guest: TerraformResource, files: Set<DefaultNamedFile>): voi
 function slotsOf(guest: TerraformResource): Array<[slot: string, value: unknown]> {
   const body = bodyOf(guest);
   const ignored = blocksOf(body.lifecycle).flatMap((lifecycle) => lifecycle.ignore_changes);
+  const isIgnored = (type: string, index: number, attribute: string) =>
+    ['all', type, `${type}[${index}]`, `${type}[${index}].${attribute}`].some((path) =>
+      ignored.includes(path),
+    );
   return Object.entries(SLOTS).flatMap(([type, attributes]) =>
     blocksOf(body[type]).flatMap((block, index) =>
       attributes
         .filter((attribute) => block[attribute])
-        .filter(
-          (attribute) => type === 'initialization' || !ignored.includes(`${type}[${index}].${attribute}`),
-        )
+        .filter((attribute) => READ_AT_EACH_START.includes(type) || !isIgnored(type, index, attribute))
         .map((attribute): [string, unknown] => [`${type}${index}_${attribute}`, block[attribute]]),
     ),
   );
 }
 
 function rememberName(guest: TerraformResource, slot: string, construct: IConstruct, fileName: string): void {
-  const id = `groundwork-file-name_${guest.friendlyUniqueId}_${slot}`;
+  const idFor = (guestName: string) => `groundwork-file-name_${guestName}_${slot}`;
+  const id = idFor(guest.friendlyUniqueId);
   if (guest.node.tryFindChild(id)) return;
   const message = [
     `${literal(guest.node.path)} has the file "\${self.input}", and ${literal(construct.node.path)} now has the ` +
@@ -81,4 +87,27 @@ function rememberName(guest: TerraformResource, slot: string, construct: IConstr
       postcondition: [{ condition: `\${self.input == "${fileName}"}`, error_message: message.join('\n') }],
     },
   })).overrideLogicalId(id);
+  new PlainMoves(guest, `${id}_moves`, () =>
+    formerNamesOf(guest).map((name) => ({
+      from: `terraform_data.${idFor(name)}`,
+      to: `terraform_data.${id}`,
+    })),
+  );
+}
+
+/** The names from which `moveTo`, `moveToId` or `moveFromId` bring the whole guest. Ask at synth. */
+function formerNamesOf({
+  cdktfStack: stack,
+  terraformResourceType: type,
+  friendlyUniqueId,
+}: TerraformResource): string[] {
+  const moves = stateOf<Array<{ from: string; to: string }>>(stack, 'proxmox-guest-moves', () =>
+    stack.node
+      .findAll()
+      .filter(isGuest)
+      .flatMap((each) => each.toTerraform().moved ?? []),
+  );
+  return moves
+    .filter(({ to }) => to === `${type}.${friendlyUniqueId}`)
+    .flatMap(({ from }) => /^\w+\.([\w-]+)$/.exec(from)?.[1] ?? []);
 }

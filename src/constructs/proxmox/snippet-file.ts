@@ -8,6 +8,7 @@ import {
   Token,
 } from 'cdktf';
 import { Construct } from 'constructs';
+import { knownSecretsIn } from '../../cdktf/known-secrets';
 import { checkedScope } from '../../cdktf/scope';
 import { StackFiles } from '../../cdktf/stack-files';
 import { writeFileAtomically } from '../../common/write-file';
@@ -111,8 +112,7 @@ export class SnippetFile extends Construct implements ITerraformDependable {
     const text = template === undefined ? undefined : instances.local(this, 'content', template).own;
     this.contentHash = bytes ? sha256(bytes) : Fn.sha256(Token.asString(ref(text!, TerraformStack.of(this))));
 
-    const isSecret =
-      props.sensitive ?? props.content._parts.some((part) => appearsSecret(part.bytes.toString()));
+    const isSecret = props.sensitive ?? holdsSecret(this, props.content);
     const guarded = (expression: string) => `\${${isSecret ? `sensitive(${expression})` : expression}}`;
     // The hash of a known template around a weak password would give the password away.
     const guardedHash = guarded(bytes ? `"${this.contentHash}"` : `sha256(${text})`);
@@ -173,6 +173,12 @@ export class SnippetFile extends Construct implements ITerraformDependable {
     const name = `snippet-${sha256(this.node.path).slice(0, 16)}`;
     return StackFiles.of(this).add(name, (file) => writeFileAtomically(file, bytes));
   }
+}
+
+function holdsSecret(snippet: Construct, { _parts: parts }: SnippetContent): boolean {
+  return parts
+    .map(({ bytes }) => bytes.toString())
+    .some((text) => appearsSecret(text) || knownSecretsIn(snippet, text).length > 0);
 }
 
 function checkOptions(snippet: Construct, props: SnippetFileProps): void {

@@ -16,7 +16,9 @@ const STREAMED_SECRET = defineRule({
     'prints the whole snippet.',
 });
 
-const FOR_SUDO_USERS = `Let that user write to the datastore's snippets folder, and set uploadMode to SFTP. ${WITHOUT_SNIPPETS}`;
+const FOR_SUDO_USERS =
+  "Give that user the datastore's snippets folder on each node, as with `chown USER /var/lib/vz/snippets`, and " +
+  `set uploadMode to SFTP. ${WITHOUT_SNIPPETS}`;
 
 export interface UploadChoices extends DatastoreFileProps {
   readonly uploadMode?: string;
@@ -49,13 +51,10 @@ export function uploadSettings(scope: Construct, choices: UploadChoices): Upload
     return { uploadMode, fileMode: fileMode ?? openMode, lifecycle: () => ({}) };
   }
 
-  // Terraform has `issensitive` since 1.8. Before that, any token counts as a secret.
   const ifSecret = (secret: string, open?: string) =>
     isSecret
       ? secret
-      : unmarked(
-          `\${try(issensitive(${contentWithTokens}), true) ? "${secret}" : ${JSON.stringify(open ?? null)}}`,
-        );
+      : unmarked(`\${${isSensitive(contentWithTokens!)} ? "${secret}" : ${JSON.stringify(open ?? null)}}`);
   const needsWriteAccess = uploadMode ? undefined : writeAccessCondition(scope, choices);
   return {
     uploadMode: uploadMode ?? ifSecret('sftp', 'stream'),
@@ -68,15 +67,29 @@ export function uploadSettings(scope: Construct, choices: UploadChoices): Upload
   };
 }
 
+/**
+ * Terraform has `issensitive` since 1.8. Before that, any token counts as a secret.
+ *
+ * For a password that the apply generates, OpenTofu would answer only then, too late for the condition below.
+ * So it first asks about a known value, to which the conditional passes the content's sensitivity.
+ */
+function isSensitive(content: string): string {
+  return `try(issensitive(true ? "" : ${content}) ? true : issensitive(${content}), true)`;
+}
+
 /** Stops an upload that would fail for want of sudo, at the plan and so before the old snippet is deleted. */
-function writeAccessCondition(scope: Construct, { provider }: UploadChoices): () => Condition[] | undefined {
+function writeAccessCondition(
+  scope: Construct,
+  { provider, isSecret }: UploadChoices,
+): () => Condition[] | undefined {
   const sshUser = () => ProxmoxWiring.of(scope).sshUserOf(provider) ?? 'root';
   const { address } = new PlainLocal(scope, 'ssh-user', sshUser);
   const condition = {
     condition: `\${self.upload_mode != "sftp" || coalesce(${address}, "root") == "root"}`,
     error_message:
-      'This snippet holds a secret, so it is uploaded by SFTP, which never prints it. SFTP cannot use sudo, ' +
-      `and the provider's SSH user is not root.\n${FOR_SUDO_USERS}`,
+      'This snippet counts as secret, so it is uploaded by SFTP, which never prints it. SFTP cannot use sudo, ' +
+      `and the provider's SSH user is not root.\n${FOR_SUDO_USERS}\n` +
+      `If it holds no secret, set ${isSecret ? 'sensitive to false' : 'uploadMode to STREAM'}.`,
   };
   return () => (sshUser() === 'root' ? undefined : [condition]);
 }
