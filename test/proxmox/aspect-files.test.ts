@@ -1,7 +1,7 @@
 import { TerraformLocal, TerraformStack, TerraformVariable } from 'cdktf';
 import { SnippetContent } from 'cdktf-groundwork';
 import { check, file, inventory, SSH } from './support/aspect';
-import { Provider, Resource, ruleIds, vm } from './support/bindings';
+import { findingsOf, Provider, Resource, ruleIds, vm } from './support/bindings';
 import { image } from './support/image-scenarios';
 import { snippet } from './support/snippet-scenarios';
 
@@ -176,6 +176,14 @@ describe('create_before_destroy', () => {
     expect(check(define)).toMatchObject([
       { ruleId: 'datastore-create-before-destroy', message: expect.stringContaining(message) },
     ]);
+  });
+
+  test('needs no aspect where an edit would silently delete a snippet, and is reported once with one', () => {
+    const define = (overwrite: boolean) => (stack) =>
+      vm(stack, withUserData(snippet(stack, {}, { datastoreId: 'nas', overwrite }).fileId), { lifecycle });
+    expect(findingsOf(define(false))).toEqual([]);
+    for (const findings of [findingsOf(define(true)), check(define(true))])
+      expect(findings).toMatchObject([{ ruleId: 'datastore-create-before-destroy' }]);
   });
 
   test('is fine with a hash in the name, or on a resource that does not depend on the file', () => {

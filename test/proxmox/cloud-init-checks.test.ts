@@ -210,6 +210,15 @@ test('no finding quotes a value', () => {
   expect(JSON.stringify(findings)).not.toContain('hunter2');
 });
 
+test.each(['users: [{name: a, passwd:hidden}]', 'chpasswd:\n  root=hidden: 1', 'password: "a\\Uhidden12"'])(
+  'no finding quotes the value that has slipped out of place in %j',
+  (body) => {
+    const findings = config(body);
+    expect(findings).toHaveLength(1);
+    expect(JSON.stringify(findings)).not.toContain('hidden');
+  },
+);
+
 test('a token stands for any value, and the rest is still checked', () => {
   const findings = findingsOf((stack) => {
     const { stringValue: text, listValue, numberValue, value } = new TerraformVariable(stack, 'any', {});

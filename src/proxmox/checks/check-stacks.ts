@@ -91,11 +91,15 @@ export function checkStacks(
 
 /** The part of `checkStacks` that a SnippetFile or a CloudInitDisk gets without any aspect. */
 export function checkOwnContent(stacks: readonly Stack[], contentOf: ContentOf, report: Report): void {
-  const subjects = [...survey(stacks, new Clusters({ byAlias: new Map() }), contentOf).values()].flat();
-  for (const subject of subjects) {
-    const files = [subject.file, subject.cdrom, ...subject.slots.map(({ file }) => file)];
-    if (!files.some((file) => file?.declared)) continue;
-    for (const found of checkCloudInit(subject)) report(subject.resource, found);
+  for (const [stack, subjects] of survey(stacks, new Clusters({ byAlias: new Map() }), contentOf)) {
+    for (const subject of subjects) {
+      const files = [subject.file, subject.cdrom, ...subject.slots.map(({ file }) => file)];
+      if (!files.some((file) => file?.declared)) continue;
+      for (const found of checkCloudInit(subject)) report(subject.resource, found);
+    }
+    // Without `overwrite` such an edit fails and loses nothing. With it, the apply succeeds and the file is gone.
+    const overwriting = subjects.flatMap(({ file }) => (file?.declared && file.resource.body.overwrite === true ? file : []));
+    checkCreateBeforeDestroy(stack, overwriting, report);
   }
 }
 

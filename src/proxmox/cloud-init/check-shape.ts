@@ -56,6 +56,11 @@ function keyMeantBy(key: string, known: Iterable<string>): string | undefined {
   return closestMatch(key.replace(/(?<=[a-z\d])(?=[A-Z])/g, '_'), known);
 }
 
+/** A slip such as `{passwd:text}` makes a value, which may be secret, part of its key. */
+function withoutValue(key: string): string {
+  return key.replace(/([:=\s]).+/s, '$1...');
+}
+
 class Walk {
   readonly problems: Problem[] = [];
   private readonly counts = new Map<Rule, number>();
@@ -86,7 +91,7 @@ class Walk {
   private checkMapping(node: NodeOf<'mapping'>, shape: MappingShape, path: string, ownKey?: string): void {
     for (const [key, { offset, value }] of node.entries) {
       if (key === ownKey) continue;
-      const at = path ? `${path}.${key}` : key;
+      const at = path ? `${path}.${withoutValue(key)}` : withoutValue(key);
       const successor = shape.deprecated.get(key);
       if (successor !== undefined) {
         const remedy = successor ? `Use "${successor}".` : "Set it in the image's own configuration.";

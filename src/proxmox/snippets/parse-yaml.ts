@@ -35,8 +35,8 @@ export function parseYaml(input: string): ParsedYaml {
     const error = documents.flatMap(({ errors }) => errors).find(({ message }) => !HARMLESS.test(message));
     if (!error) return { text, documents };
 
-    // The parser quotes the text after a colon, and that may be secret.
-    const message = error.message.replace(/(: |\n).*/s, '');
+    // The parser quotes text after a colon or from a backslash on, and that may be secret.
+    const message = error.message.replace(/(: | \\|\n).*/s, '');
     const found = { line: lineAt(text, startOf(error, documents)), message };
     // What was never closed goes wrong far from where it was opened.
     if (!opening || found.line > lastIndented + (error.code === 'BAD_INDENT' ? 1 : 0)) opening = found;
