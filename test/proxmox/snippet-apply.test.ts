@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { Fn, TerraformOutput, TerraformStack, TerraformVariable, Testing } from 'cdktf';
+import { Fn, TerraformOutput, TerraformStack, TerraformVariable, Testing, Token } from 'cdktf';
 import { SnippetContent } from 'cdktf-groundwork';
 import { rememberSecret } from '../../src/cdktf/known-secrets';
 import { BUILD_TIMEOUT } from '../support/go-provider';
@@ -124,6 +124,14 @@ test('a user of sudo is also seen in the name that logs in to the API', async ()
   site.project.env.PROXMOX_VE_USERNAME = 'terraform@pam';
   site.synth((stack) => snippet(stack, { password: 'one' }));
   expect(await site.failure('plan')).toMatch(/chown USER.*set sensitive to false/);
+
+  site.synth((stack) => {
+    const users = new TerraformVariable(stack, 'users', { type: 'list(string)', default: [] });
+    stack.allProviders()[0].addOverride('username', Token.asString(Fn.one(users.value)));
+    snippet(stack, { password: 'one' });
+  });
+  await site.project.plan();
+  expect(await site.failure('plan', '-var=users=["terraform@pam"]')).toContain('SFTP cannot use sudo');
 });
 
 test('a sensitive value from a variables file makes a snippet secret', () => {

@@ -87,7 +87,9 @@ export class ProxmoxWiring extends Construct {
 }
 
 function withoutRealm(user: string): string {
-  return Token.isUnresolved(user) ? Fn.element(Fn.split('@', user), 0) : user.split('@')[0]!;
+  if (!Token.isUnresolved(user)) return user.split('@')[0]!;
+  // A variable may be null.
+  return Fn.try([Fn.element(Fn.split('@', user), 0), '']);
 }
 
 function unsuitability(provider: TerraformProvider, { source, minimum }: ProviderRequirement): string[] {

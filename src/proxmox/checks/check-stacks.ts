@@ -98,7 +98,9 @@ export function checkOwnContent(stacks: readonly Stack[], contentOf: ContentOf, 
       for (const found of checkCloudInit(subject)) report(subject.resource, found);
     }
     // Without `overwrite` such an edit fails and loses nothing. With it, the apply succeeds and the file is gone.
-    const overwriting = subjects.flatMap(({ file }) => (file?.declared && file.resource.body.overwrite === true ? file : []));
+    const overwriting = subjects.flatMap(({ file }) =>
+      file?.declared && file.resource.body.overwrite === true ? file : [],
+    );
     checkCreateBeforeDestroy(stack, overwriting, report);
   }
 }

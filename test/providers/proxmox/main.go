@@ -22,7 +22,7 @@ func (testProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp
 func (testProvider) Schema(_ context.Context, _ provider.SchemaRequest, response *provider.SchemaResponse) {
 	ssh := schema.NestedBlockObject{Attributes: map[string]schema.Attribute{"username": schema.StringAttribute{Optional: true}}}
 	response.Schema = schema.Schema{
-		Attributes: map[string]schema.Attribute{"endpoint": schema.StringAttribute{Optional: true}},
+		Attributes: map[string]schema.Attribute{"username": schema.StringAttribute{Optional: true}, "endpoint": schema.StringAttribute{Optional: true}},
 		Blocks:     map[string]schema.Block{"ssh": schema.ListNestedBlock{NestedObject: ssh}},
 	}
 }
