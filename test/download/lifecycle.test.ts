@@ -151,11 +151,12 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
-  test('a saved plan applies from another folder', async () => {
+  test('a saved plan applies from another folder, without the plan\'s notes', async () => {
     const { server, project, synth } = await setUp();
     synth('one');
     await project.plan('-out=saved');
     expect(server.requests).toHaveLength(0);
+    project.forgetFiles();
     const cwd = path.join(temporaryFolder(), 'another folder');
     fs.renameSync(project.stackFolder, cwd);
     succeeded(await run(engine, ['apply', 'saved'], { cwd, env: project.env }));
