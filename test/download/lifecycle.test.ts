@@ -151,7 +151,7 @@ describe.each(engines)('on %s, with the state and no file', (engine) => {
     expect(project.uploads()).toEqual(['vm=two']);
   });
 
-  test('a saved plan applies from another folder, without the plan\'s notes', async () => {
+  test("a saved plan applies from another folder, without the plan's notes", async () => {
     const { server, project, synth } = await setUp();
     synth('one');
     await project.plan('-out=saved');

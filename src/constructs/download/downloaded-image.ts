@@ -79,7 +79,7 @@ export class DownloadedImage extends Construct implements ITerraformDependable {
   }
 
   /** Overrides a part of the `local_command` blocks that download the image. */
-  addOverride(path: string, value: any): void {
+  addOverride(path: string, value: unknown): void {
     this.fetch.addOverride(path, value);
   }
 
