@@ -16,7 +16,10 @@ const COMMANDS: Record<string, () => Command> = {
 };
 
 const [, , asked = ''] = process.argv;
-const printsJson = process.argv.includes('--json');
+const printsJson = process.argv.some(
+  (word, index) =>
+    ['--json', '--format=json'].includes(word) || (word === 'json' && process.argv[index - 1] === '--format'),
+);
 
 async function main(): Promise<void> {
   const program = new Command('groundwork')

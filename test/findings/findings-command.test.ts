@@ -102,6 +102,11 @@ describe('with --json', () => {
       expect(status).toBe(1);
     },
   );
+
+  test('findings --format json is the same', async () => {
+    const { stdout } = await new Project().cli('findings', '--format', 'json');
+    expect(JSON.parse(stdout).error).toContain('Run cdktf synth first');
+  });
 });
 
 test('--version prints the version', async () => {
