@@ -45,6 +45,12 @@ export async function cleanUp(cleanupId: string, occasion: 'move' | 'destroy'): 
     }
     fs.rmSync(file);
   };
+  if (occasion === 'destroy' && notes.left.length === 0) {
+    log(
+      'No host is on record, so nothing is removed. If a destroy has failed before and the stack folder has ' +
+        'lost its .terraform since, the files are still on the hosts.',
+    );
+  }
   await inParallel(notes.left, HOSTS_AT_ONCE, empty);
   if (failures.length > 0) throw new UserError(failures.join('\n'));
   notes.clear();

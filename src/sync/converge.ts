@@ -11,7 +11,7 @@ import { Stage } from './host/stage';
 import { validate } from './host/validate';
 import { SyncJob } from './job';
 import { Notes } from './notes';
-import { markAsOurs, retireEmptyClaims, takeOver } from './ownership';
+import { markAsOurs, nameFilesLeftByLogin, retireEmptyClaims, takeOver } from './ownership';
 import { Patterns } from './patterns';
 import { hasHooks, planSync, SyncPlan } from './plan';
 import { buildRelease } from './releases/build-release';
@@ -35,6 +35,7 @@ interface Prepared {
 /** Brings the claim's destination in line with `wanted`, whose owners are resolved. Resolves to a summary for the log. */
 export async function converge(job: SyncJob, transport: Transport, claim: Claim, wanted: Map<Bytes, Wanted>) {
   const plan = await planSync(job, claim, wanted);
+  if (job.target.sudo && !plan.release) await nameFilesLeftByLogin(claim, plan.wanted);
   begin(job, claim, plan);
 
   // Nothing live changes until everything has arrived and passed its validation.
@@ -107,6 +108,7 @@ async function fillStage(transport: Transport, claim: Claim, plan: SyncPlan, sta
     unrecorded: plan.unrecorded,
   });
   stage.complete(create);
+  stage.flush(create);
   return sent;
 }
 

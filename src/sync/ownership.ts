@@ -1,6 +1,6 @@
 import { Bytes } from './entry';
 import { Claim } from './host/claim';
-import { Placed } from './host/manifest';
+import { Manifest, Placed } from './host/manifest';
 import { belongsToOthers, OtherClaim } from './host/other-claims';
 import { Stage } from './host/stage';
 import { count, log, someNames } from './log';
@@ -32,9 +32,7 @@ export function takeOver(
     );
     if (taken.length === 0) continue;
     log(`Taking over ${count(taken.length, 'file')} from ${other.label}: ${someNames(taken)}`);
-    const left = [...other.entries].flatMap(([path, { kind }]) =>
-      kind === 'folder' || wanted.has(path) ? [] : path,
-    );
+    const left = filesBeyond(wanted, other.entries);
     if (left.length === 0) continue;
     log(
       `Leaving ${count(left.length, 'file')} of ${other.label} on the host. If that construct is gone or ` +
@@ -42,6 +40,23 @@ export function takeOver(
     );
   }
   return Math.max(1, manifest.facts.sequence, ...others.map(({ sequence }) => sequence + 1));
+}
+
+/** Root has a manifest of its own, so its first sync does not remove what only the login's lists. */
+export async function nameFilesLeftByLogin(claim: Claim, wanted: ReadonlyMap<Bytes, Placed>): Promise<void> {
+  const { session, manifest, host } = claim;
+  if (manifest.entries.size > 0 || host.missing > 0 || host.isEmpty) return;
+  const before = Manifest.parse(await session.askBytes('print_manifest_of_login'));
+  const left = before ? filesBeyond(wanted, before.entries) : [];
+  if (left.length === 0) return;
+  log(
+    `Leaving ${count(left.length, 'file')} that this construct placed without sudo and no longer has. ` +
+      `Remove them by hand: ${someNames(left, MOST_LEFT_NAMES)}`,
+  );
+}
+
+function filesBeyond(wanted: ReadonlyMap<Bytes, Placed>, entries: ReadonlyMap<Bytes, Placed>): Bytes[] {
+  return [...entries].flatMap(([path, { kind }]) => (kind === 'folder' || wanted.has(path) ? [] : path));
 }
 
 /**

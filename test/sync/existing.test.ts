@@ -165,3 +165,13 @@ test('on a disk that tells them apart, two spellings are two files', async () =>
   await site.sync();
   site.expectEqual();
 });
+
+test('a small change reaches the disk before it replaces a file', async () => {
+  const own = await startSshd();
+  const site = new Site(own, { 'app.conf': 'old' });
+  await site.sync();
+  site.edit({ 'app.conf': 'new' });
+  own.replaceTool('sync', `cat "$@" ${site.live('app.conf')} >${site.area}/log`);
+  await site.sync();
+  expect(site.takeLog()).toBe('newold');
+});

@@ -230,7 +230,10 @@ describe.each([
     const [claim] = fs
       .readdirSync(claims)
       .filter((name) => fs.readFileSync(`${claims}/${name}/head`, 'utf8').includes(own.home));
+    const { mode } = fs.statSync(`${claims}/${claim}/manifest`);
     fs.rmSync(`${claims}/${claim}`, { recursive: true });
+    // The sticky bit keeps systemd from clearing it.
+    expect(mode).toBe(0o101600);
     site.expectEqual();
   });
 

@@ -7,6 +7,8 @@ import { Placed } from './manifest';
 import { Found } from './view';
 
 const SET_GROUP_ID = 0o2000;
+/** Each flush waits for the disk, so a larger change would take several times as long. */
+const MOST_FLUSHED = { files: 32, bytes: 4 << 20 };
 
 /** A private folder inside the destination, in which new entries are completed before they go live. */
 export class Stage {
@@ -55,6 +57,18 @@ export class Stage {
       .map((entry) => this.inheriting(entry, nearestFolder(parentOf(entry.path))))
       .filter(({ kind, mode, uid, gid }) => kind === 'folder' || mode > 0o777 || (uid ?? gid) !== undefined);
     this.claim.session.run(setPermissions(unfinished.map(keptOpen), this.tree));
+  }
+
+  /** Writes a small change to the disk, so that no power cut can leave an empty file in place of the old one. */
+  flush(entries: Placed[]): void {
+    const { session, view } = this.claim;
+    const isReadable = ({ mode }: Placed) => (mode & 0o400) !== 0;
+    const files = entries.filter(
+      (entry) => entry.kind === 'file' && view.at(entry.path) && isReadable(entry),
+    );
+    const bytes = files.reduce((sum, { size }) => sum + size, 0);
+    if (files.length > MOST_FLUSHED.files || bytes > MOST_FLUSHED.bytes) return;
+    session.run(forPaths('sync', pathsOf(files), this.tree));
   }
 
   /** What a set-group-id folder below the destination would have passed on, had the entry been made there. */

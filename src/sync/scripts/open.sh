@@ -43,6 +43,13 @@ choose_state() {
   is_ours "$second_state" || second_state=$state/none
 }
 
+# systemd clears old files from /var/tmp, but none that has the sticky bit. A rollback's copies must keep their modes.
+protect_state() {
+  case $access:$state in write:/var/tmp/*) ;; *) return 0 ;; esac
+  find "$state/saved" "$claim" \( -path "$claim/rollback" -o -path "$claim/undo" \) -prune -o \
+    -type f ! -perm -1000 -exec chmod +t {} + 2>/dev/null || :
+}
+
 is_ours() {
   [ -O "$1" ] && [ ! -L "$1" ]
 }
@@ -123,4 +130,11 @@ list_other_claims() {
 
 print_manifest() {
   [ ! -e "$1/manifest" ] || cat "$1/manifest"
+}
+
+# Prints the manifest that this construct has left with the login, if it once synced without sudo.
+print_manifest_of_login() {
+  case ${SUDO_USER:-root} in root | *[!A-Za-z0-9._-]*) return 0 ;; esac
+  eval "login_home=~$SUDO_USER"
+  print_manifest "$login_home/.local/state/cdktf-groundwork/claims/${claim##*/}" 2>/dev/null || :
 }

@@ -95,7 +95,10 @@ close_session() {
   wait_for_workers
   close_stage
   [ -z "$missing_parents" ] || remove_empty_parents "$missing_parents"
-  [ -z "$work" ] || remove_tree "$work"
+  if [ -n "$work" ]; then
+    protect_state
+    remove_tree "$work"
+  fi
   work='' missing_parents='' if_cut_off=''
 }
 
