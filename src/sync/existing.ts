@@ -26,8 +26,11 @@ export function recognize(claim: Claim, entries: Wanted[], others: OtherClaim[])
     const records = owners.flatMap((owner) => owner.entries.get(entry.path) ?? []);
     const isForeign = records.length === 0;
     if (entry.kind === 'file') {
-      const original = isForeign ? originalOf(found, host) : records[0]!.original;
-      if (original && keepPermissions(entry, original, found, host) && isForeign) kept.push(entry.path);
+      // The baseline of a renamed construct does not know which files version 0.1 has closed.
+      const isClosedByOthers = !manifest.entries.has(entry.path) && records[0]?.mode === entry.formerMode;
+      const isNew = isForeign || isClosedByOthers;
+      const original = records[0]?.original ?? (isNew ? originalOf(found, host) : undefined);
+      if (original && keepPermissions(entry, original, found, host) && isNew) kept.push(entry.path);
     }
     if (!found || !sameContent(entry, found)) continue;
 

@@ -41,6 +41,10 @@ test.each(engines)('%s syncs nothing and opens nothing until the program asks fo
   declare({ kept: undefined, opened: false, added: undefined });
   await site.deploy();
   expect(readTree(site.destination)).toMatchObject({ kept: '600 eu', opened: '644 eu', added: '644 eu' });
+
+  site.synth((stack) => site.declare(stack, 'renamed'));
+  await site.apply();
+  expect(readTree(site.destination)).toMatchObject({ kept: '600 eu', opened: '644 eu', added: '644 eu' });
 });
 
 test('litter that was synced goes without a hook', async () => {

@@ -12,6 +12,8 @@ export interface Wanted extends SnapshotEntry, Placed {
   readonly explicit: boolean;
   /** A generated file's, in place of a pack. */
   readonly bytes?: Buffer;
+  /** See `GeneratedEntry`. */
+  readonly formerMode?: number;
 }
 
 /** Reads the files that are to be synced. */
