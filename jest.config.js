@@ -2,8 +2,10 @@ module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   testTimeout: 180_000,
-  // Tests mostly wait for child processes, so they use every core.
-  maxWorkers: '100%',
+  // Some tests wait for a timer, and the extra worker keeps the cores busy meanwhile.
+  maxWorkers: require('node:os').availableParallelism() + 1,
+  // Synth prints its warnings, which would bury the failures.
+  silent: true,
   transform: { '\\.(ts|sh)$': '<rootDir>/test/support/transform.js' },
   moduleNameMapper: { '^cdktf-groundwork$': '<rootDir>' },
 };

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { temporaryFolder } from '../support/files';
 import { Project } from '../support/project';
-import { run, succeeded } from '../support/run';
+import { run, succeeded, TRUSTED_AUTHORITIES } from '../support/run';
 import { root } from '../support/tools';
 import { INSTALL_TIMEOUT, shell } from './support/languages';
 
@@ -39,7 +39,7 @@ test(
   async () => {
     const project = new Project();
     project.write({ 'package.json': '{}', 'app.js': APP, 'site/index.html': 'from git' });
-    const env = { npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
+    const env = { ...TRUSTED_AUTHORITIES, npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
     succeeded(await run('npm', ['install', `git+file://${await snapshot()}`], { cwd: project.folder, env }));
 
     expect(fs.readdirSync(project.path('node_modules/cdktf-groundwork')).sort()).toEqual([

@@ -222,6 +222,6 @@ describe('wrong input', () => {
   test('plain options in place of a target', () => {
     const site = new Site(undefined);
     site.props = { target: { host: 'web' } as any };
-    expect(() => site.stage()).toThrow(/main\/site.*A target comes from Target.ssh\(/);
+    expect(() => site.stage()).toThrow('main/site: target must be made by Target.ssh(');
   });
 });

@@ -9,10 +9,6 @@ import { hasTokens, known, withStringTokens } from './tokens';
 
 /** Local paths become relative to `stackFolder`, where Terraform runs. */
 export function settingsOf(target: Target, stackFolder: string): TargetSettings {
-  // Not by its class, since it may come from a second copy of this library.
-  if (target?._options === undefined) {
-    throw new UserError(`A target comes from Target.ssh({ host: 'web.example.com' }) or Target.local().`);
-  }
   const { _options, _ssh } = target;
   const { sudo = false, stateDirectory } = withStringTokens(_options);
   if (known(stateDirectory) !== undefined) checkedHostPath('stateDirectory', stateDirectory!);

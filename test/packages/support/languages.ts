@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { Project } from '../../support/project';
-import { run, succeeded } from '../../support/run';
+import { run, succeeded, TRUSTED_AUTHORITIES } from '../../support/run';
 import { root, toolPath } from '../../support/tools';
 
 export type Language = 'typescript' | 'python' | 'go';
@@ -14,7 +14,9 @@ export const INSTALL_TIMEOUT = 900_000;
 /** Installs the built package in the project, and lets the project's commands find the language's tools. */
 export async function install(project: Project, language: Language, flavour: Flavour = 'cdktf') {
   const script = path.join(root, 'scripts/install.mjs');
-  succeeded(await run(process.execPath, [script, language, project.folder, flavour]));
+  succeeded(
+    await run(process.execPath, [script, language, project.folder, flavour], { env: TRUSTED_AUTHORITIES }),
+  );
   const own = ['.venv/bin', 'node_modules/.bin'].map((name) => project.path(name));
   Object.assign(project.env, language === 'go' && goCaches(), {
     PATH: [...own, toolPath].join(path.delimiter),
