@@ -128,6 +128,6 @@ test('the cdktf CLI deploys the stacks in order, and refuses to destroy the firs
   succeeded(await cdktf('deploy', '*'));
   expect(fs.readFileSync(path.join(project.home, 'site/index.html'), 'utf8')).toBe('hello');
   const refused = await cdktf('destroy', 'infra');
-  expect(refused.output).toMatch(/dependent stacks are not included/);
+  expect(refused.output).toMatch(/stacks are not included in the stacks to run: web/);
   expect(refused.status).toBe(1);
 });

@@ -65,6 +65,12 @@ async function openApp(engine, inventory: string) {
   };
 }
 
+/** The manifest, and the block sums that lie beside it from 0.2.0 on. */
+function claimFilesIn(folder: string): Record<string, Buffer> {
+  const names = fs.readdirSync(folder).filter((name) => ['manifest', 'blocks'].includes(name));
+  return Object.fromEntries(names.map((name) => [name, fs.readFileSync(path.join(folder, name))]));
+}
+
 if (process.env.RECORD_RELEASE) {
   test('records this release', async () => {
     const folder = path.join(FIXTURES, process.env.RECORD_RELEASE);
@@ -80,7 +86,7 @@ if (process.env.RECORD_RELEASE) {
     succeeded(await site.project.cli('lock'));
     writeFiles(folder, {
       'state.json': site.project.stateText().replaceAll(destination, '/DESTINATION'),
-      manifest: fs.readFileSync(path.join(claims, fs.readdirSync(claims)[0], 'manifest')),
+      ...claimFilesIn(path.join(claims, fs.readdirSync(claims)[0])),
       'groundwork.lock.json': fs.readFileSync(site.project.path('groundwork.lock.json')),
       'datastores.json': fs.readFileSync(inventory),
     });
@@ -107,7 +113,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       writeFiles(destination, { ...SOURCE, '.env': `NODE=${idOf('vm')}` });
       for (const name of ['.env', 'conf/app.conf']) fs.chmodSync(path.join(destination, name), 0o600);
       const claim = `${idOf('site_owner').replaceAll('-', '')}-${hash('sha256', destination).slice(0, 16)}`;
-      writeFiles(path.join(claims, claim), { manifest: stored('manifest') });
+      writeFiles(path.join(claims, claim), claimFilesIn(fixture('.')));
       for (const folder of [sshd.home, destination]) {
         for (const name of ['', ...(fs.readdirSync(folder, { recursive: true }) as string[])]) {
           fs.chownSync(path.join(folder, name), sshd.uid, sshd.gid);
@@ -126,7 +132,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       fs.appendFileSync(site.project.path('site/large'), 'more');
       site.synth(define);
       const { output } = await site.project.apply();
-      expect(output).toMatch(/0 added, 1 changed, 1 removed, [\d.]+ KiB sent/);
+      expect(output).toMatch(/0 added, 1 changed, 1 removed, [\d.]+ (B|KiB) sent/);
       expect(output).not.toContain('Saved');
       expect(Object.keys(readTree(destination)).sort()).toEqual([
         '.env',
