@@ -1,5 +1,6 @@
 import { CloudBackend, NamedCloudWorkspace, TerraformVariable } from 'cdktf';
 import { TfvarsAspect } from 'cdktf-groundwork';
+import { StackFiles } from '../../src/cdktf/stack-files';
 import { LOCK, LockProject } from './support/lock-project';
 
 const IN_STACK = 'cdktf.out/stacks/main/.terraformignore';
@@ -17,6 +18,8 @@ function findingsFor(files: Record<string, string>, options = {}) {
     new CloudBackend(stack, { organization: 'o', workspaces: new NamedCloudWorkspace('w') });
     new TerraformVariable(stack, 'size', {});
     new TfvarsAspect(app);
+    // As a construct would, so that synth keeps the file that was put there.
+    StackFiles.of(stack).add('site', () => {});
   }).findings;
 }
 

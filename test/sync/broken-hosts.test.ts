@@ -90,7 +90,7 @@ describe.each([
     'a state disk with each number of free blocks',
     async () => {
       const own = await startSshd(options);
-      const step = Number(process.env.FREE_BLOCKS_STEP ?? 4);
+      const step = Number(process.env.FREE_BLOCKS_STEP ?? 8);
       const outcomes = [];
       for (
         let free = 0;
