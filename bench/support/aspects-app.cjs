@@ -71,7 +71,8 @@ for (let index = 0; index < vms; index++) {
     vm_id: 100 + index,
     name: declared[(index * DECLARATIONS.length) % variables].stringValue,
     disk: [{ datastore_id: 'local-lvm', interface: 'scsi0', size: 20 }],
-    initialization: { datastore_id: 'local-lvm', user_data_file_id: userData.getStringAttribute('id') },
+    initialization: { datastore_id: 'local-lvm', user_data_file_id: 'local:snippets/web.yaml' },
+    depends_on: [userData.fqn],
   });
 }
 app.synth();
