@@ -1,8 +1,7 @@
 /** Adds meta-arguments to a resource that the user has declared. */
 import { TerraformResource } from 'cdktf';
 import { resolveTokens } from './hcl-output';
-
-type Body = Record<string, unknown>;
+import { Body, bodyIn } from './nested-block';
 
 /** In Terraform's JSON syntax. Lists are added to the user's, and the user's other values win. */
 export interface Amendment {
@@ -25,17 +24,15 @@ export interface Unamended {
 export function amendResource(resource: TerraformResource, amendment: (body: Body) => Amendment): Unamended {
   const toJson = resource.toTerraform.bind(resource);
   const toHcl = resource.toHclTerraform.bind(resource);
-  const bodyIn = (fragment: { resource?: Record<string, Record<string, Body>> }) =>
-    fragment.resource?.[resource.terraformResourceType]?.[resource.friendlyUniqueId];
-  const body = () => resolveTokens(resource, bodyIn(toJson()) ?? {});
+  const body = () => resolveTokens(resource, bodyIn(toJson(), resource) ?? {});
   const amended = (fragment: object, format: (changes: Body) => Body) => {
     const users = body();
-    Object.assign(bodyIn(fragment) ?? {}, format(merged(users, amendment(users))));
+    Object.assign(bodyIn(fragment, resource) ?? {}, format(merged(users, amendment(users))));
     return fragment;
   };
   resource.toTerraform = () => amended(toJson(), (changes) => changes);
   resource.toHclTerraform = () => amended(toHcl(), forHclWriter);
-  return { body, shapes: () => bodyIn(toHcl()) ?? {} };
+  return { body, shapes: () => bodyIn(toHcl(), resource) ?? {} };
 }
 
 function merged(body: Body, { depends_on, lifecycle }: Amendment): Body {

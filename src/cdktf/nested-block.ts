@@ -65,7 +65,8 @@ function withArguments(present: unknown, index: number, added: Body): Body[] {
   return blocks;
 }
 
-function bodyIn(
+/** The resource's own part of what `toTerraform` or `toHclTerraform` gives. */
+export function bodyIn(
   fragment: { resource?: Record<string, Record<string, Body>> },
   resource: TerraformResource,
 ): Body | undefined {
